@@ -1,0 +1,8 @@
+"""What an algorithm is made of. A plugin imports these names and nothing else of graphalgo."""
+
+from graphalgo.algorithms.interface import Algorithm, EmbeddingParams, Estimate, Job
+from graphalgo.errors import AlgorithmError, ParameterError
+from graphalgo.graph import CSR
+from graphalgo.parameters import param
+
+__all__ = ["CSR", "Algorithm", "AlgorithmError", "EmbeddingParams", "Estimate", "Job", "ParameterError", "param"]

@@ -1,0 +1,143 @@
+"""LINE: vectors whose dot products tell edges from chance.
+
+For each edge (u, v), drawn in proportion to its weight, and for negatives n, drawn in proportion to degree^0.75,
+ascend log sigmoid(u.v') + sum of log sigmoid(-u.n'). In first order v' is v's own vector, so neighbours end up
+close. In second order it is a separate context vector, so nodes with the same neighbours do.
+
+Tang, Qu, Wang, Zhang, Yan and Mei, 2015. LINE: Large-scale Information Network Embedding.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.algorithms import CSR, Algorithm, AlgorithmError, EmbeddingParams, Estimate, Job, ParameterError, param
+from graphalgo.errors import counted
+from graphalgo.kernels import cells
+from graphalgo.kernels.jit import announcing_compilation
+from graphalgo.kernels.skipgram import DivergedError, Trainer, row_width
+
+MAX_ITERATIONS = 100_000
+_SAMPLES_PER_NODE, _SAMPLES_PER_EDGE = 500, 2  # in one iteration, whichever gives more
+_TOO_FEW = 10  # a budget under this part of one iteration leaves mostly noise
+
+
+@dataclass(frozen=True, kw_only=True)
+class Params(EmbeddingParams):
+    train_order: int = param(
+        1, choices=[1, 2, 3], help="1: neighbours are close. 2: nodes with the same neighbours are. 3: both, joined."
+    )
+    train_total_num: int = param(10, ge=1, help="Iterations, each of max(500 x connected nodes, 2 x edges) samples.")
+    samples: int | None = param(None, ge=1, le=10**15, help="The exact number of edge samples, instead of iterations.")
+    learning_rate: float = param(0.025, gt=0, lt=1, help="The rate at the start.")
+    min_learning_rate: float | None = param(
+        None, gt=0, lt=1, help="The rate at the end; it falls linearly. Left out: learning_rate / 10,000."
+    )
+    neg_num: int = param(5, ge=0, le=1000, aliases=["neg_number"], help="Negative samples for each edge sample.")
+    resolution: int = param(1, ge=1, help="Accepted, and without effect: alias sampling is exact.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.train_total_num > MAX_ITERATIONS:
+            raise ParameterError(
+                f"train_total_num counts iterations, and may be {MAX_ITERATIONS:,} at most;"
+                f" for a number of edge samples, give samples: {self.train_total_num}",
+                "train_total_num",
+            )
+        if self.min_learning_rate is not None and self.min_learning_rate >= self.learning_rate:
+            raise ParameterError(
+                f"min_learning_rate must be below learning_rate, {self.learning_rate}", "min_learning_rate"
+            )
+
+
+def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
+    """
+    >>> triangles = CSR.from_edges(6, [0, 1, 2, 3, 4, 5], [1, 2, 0, 4, 5, 3])
+    >>> vectors = line(triangles, Params(dimension=8), Job(1, lambda done, total: None, lambda text: None))
+    >>> bool(vectors[0] @ vectors[1] > vectors[0] @ vectors[3])
+    True
+    """
+    samples, parts = _samples(graph, params), _parts(params)
+    _warn_of_too_few(graph, samples, job.notice)
+    shuffle_key, *keys = (
+        np.random.SeedSequence(params.seed % 2**64).generate_state(5, np.uint64) >> np.uint64(1)
+    ).tolist()
+    rates = params.learning_rate, _last_rate(params)
+
+    def train(part: int) -> NDArray[np.float32]:
+        order, dimension = parts[part]
+        trainer = Trainer(blocks, dimension, shared=order == 1, key=keys[order - 1], threads=job.threads)
+        trainer.train(
+            pairs,
+            samples,
+            params.neg_num,
+            rates,
+            keys[order + 1],
+            lambda done: job.progress(part * samples + done, len(parts) * samples),
+        )
+        return trainer.finish()
+
+    try:
+        with announcing_compilation(job.notice):
+            blocks = cells.deal(graph.degrees, cells.block_count(graph.degrees))
+            pairs = cells.edge_pairs(graph, blocks, shuffle_key)
+            halves = [train(part) for part in range(len(parts))]
+    except DivergedError:
+        raise AlgorithmError(f"training diverged at learning_rate {params.learning_rate}; try a lower one") from None
+    if params.train_order != 3:
+        return halves[0]
+    for half in halves:
+        half /= np.maximum(np.sqrt(np.einsum("ij,ij->i", half, half)), np.finfo(np.float32).tiny)[:, None]
+    return np.hstack(halves)
+
+
+def estimate(graph: CSR, params: Params) -> Estimate:
+    """The trainer holds two matrices at its peak: with the contexts, or with the result."""
+    parts, result = _parts(params), 4 * graph.n * params.dimension
+    matrix = 4 * int(graph.connected.sum()) * row_width(parts[0][1])
+    peak = (
+        matrix + (result if params.train_order == 1 else max(matrix, result)) + (result // 2 if len(parts) > 1 else 0)
+    )
+    tables = 16 * graph.edges + 30 * graph.n
+    return Estimate(
+        tables + max(peak, 16 * graph.edges + 50 * graph.n), _samples(graph, params) * len(parts), "samples"
+    )
+
+
+def resolve(graph: CSR, params: Params) -> Params:
+    return replace(params, samples=_samples(graph, params) or None, min_learning_rate=_last_rate(params) or None)
+
+
+def _iteration(graph: CSR) -> int:
+    return max(_SAMPLES_PER_NODE * int(graph.connected.sum()), _SAMPLES_PER_EDGE * graph.edges)
+
+
+def _samples(graph: CSR, params: Params) -> int:
+    return params.samples or params.train_total_num * _iteration(graph)
+
+
+def _last_rate(params: Params) -> float:
+    return params.min_learning_rate or params.learning_rate / 10_000
+
+
+def _parts(params: Params) -> list[tuple[int, int]]:
+    """The order and the dimension of each model to train."""
+    if params.train_order != 3:
+        return [(params.train_order, params.dimension)]
+    halves = [(1, (params.dimension + 1) // 2), (2, params.dimension // 2)]
+    return [(order, dimension) for order, dimension in halves if dimension]
+
+
+def _warn_of_too_few(graph: CSR, samples: int, notice: Callable[[str], None]) -> None:
+    if samples * _TOO_FEW < _iteration(graph):
+        notice(
+            f"{counted(samples, 'sample')}, or {samples / graph.edges:.3g} samples per edge, is too few to learn much;"
+            f" the default for this graph is {Params().train_total_num * _iteration(graph):,}"
+        )
+    elif rare := np.count_nonzero(graph.degrees[graph.connected] * samples < graph.degrees.sum()):
+        notice(f"{counted(int(rare), 'node')} may keep the random start: such light edges are drawn less than once")
+
+
+LINE = Algorithm("line", "Embeds nodes by first- or second-order proximity.", Params, line, estimate, resolve)

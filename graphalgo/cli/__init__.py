@@ -1,0 +1,1 @@
+"""The `graphalgo` command and its shell."""

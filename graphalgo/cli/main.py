@@ -1,0 +1,165 @@
+"""The commands. Whatever is slow to import is imported inside them."""
+
+import gc
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+import click
+
+import graphalgo
+from graphalgo.cli.startup import without_pandas
+from graphalgo.errors import counted, printable
+
+if TYPE_CHECKING:
+    from graphalgo import Database, Script
+
+_NODE_OPTIONS = {"id", "prefix", "collect"}
+_EDGE_OPTIONS = {"from", "to", "from_prefix", "to_prefix", "mode"}
+
+_format = click.option(
+    "--format", "format_", type=click.Choice(["table", "csv", "tsv", "json", "jsonl"]), default="table", show_default=True,
+    help="How results are printed.",
+)  # fmt: skip
+_nodes = click.option("--nodes", metavar="FILE", help="A file of nodes and their properties.")
+_options = click.option("--options", metavar="MAP", help="Options of load(), such as '{delimiter: \";\"}'.")
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="graphalgo")
+def cli() -> None:
+    """Node embeddings inside an embedded graph database. DB is a file's path, or :memory:."""
+
+
+@cli.command()
+@click.argument("edges")
+@click.option("-o", "--output", metavar="FILE", required=True, help="Where the vectors go.")
+@click.option("--algorithm", metavar="NAME", default="line", show_default=True, help="The embedding to compute.")
+@click.option("--params", metavar="MAP", help="Its parameters, such as '{dimension: 64}'.")
+@click.option(
+    "--format", "format_", metavar="FORMAT", help="csv, word2vec, npz or parquet. Left out: by FILE's ending, or csv."
+)
+@_nodes
+@_options
+def embed(
+    edges: str,
+    output: str,
+    algorithm: str,
+    params: str | None,
+    format_: str | None,
+    nodes: str | None,
+    options: str | None,
+) -> None:
+    """Turn an edge file into a file of vectors, with no database."""
+    given = graphalgo.parse_map(params, "--params") if params else {}
+    with _connect(":memory:") as db:
+        _load(db, edges, nodes, options)
+        task = db.algo(algorithm).params(given).write(file={"filename": output, "format": format_})[0]
+    vectors = counted(task["result"]["rows"], "vector")
+    click.echo(f"wrote {vectors} of dimension {task['params']['dimension']} to {printable(output)}", err=True)
+
+
+@cli.command()
+@click.argument("db")
+@click.option(
+    "--edges", metavar="FILE", help="A file of edges: two ids a row, then perhaps a weight and other properties."
+)
+@_nodes
+@_options
+def load(db: str, edges: str | None, nodes: str | None, options: str | None) -> None:
+    """Load delimited text files into DB, which is made if it is missing."""
+    if edges is None and nodes is None:
+        raise click.UsageError("give --edges, --nodes or both")
+    with _connect(db) as database:
+        _load(database, edges, nodes, options)
+
+
+@cli.command()
+@click.argument("db")
+@click.argument("statement")
+@_format
+def query(db: str, statement: str, format_: str) -> None:
+    """Run a statement on DB, which must exist."""
+    _run(db, [graphalgo.Script(statement)], format_, create=False)
+
+
+@cli.command()
+@click.argument("db")
+@click.argument("scripts", metavar="SCRIPT.gql...", nargs=-1, required=True)
+@_format
+def run(db: str, scripts: Iterable[str], format_: str) -> None:
+    """Run scripts on DB, which is made if it is missing. - is standard input."""
+    _run(db, [_script(path) for path in scripts], format_, create=True)
+
+
+@cli.command()
+@click.argument("db", default=":memory:")
+@_format
+def shell(db: str, format_: str) -> None:
+    """Type statements at a prompt. Without DB, the graph is in memory."""
+    if not sys.stdin.isatty():
+        _run(db, [_script("-")], format_, create=True)
+        return
+    from graphalgo.cli.shell import interact
+
+    with _connect(db) as database:
+        interact(database, Path(db).name, format_)
+
+
+def main() -> NoReturn:
+    gc.set_threshold(200_000)  # imports make many objects and no garbage
+    try:
+        status = cli.main(prog_name="graphalgo", standalone_mode=False) or 0
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        status = error.exit_code
+    except graphalgo.Error as error:
+        click.echo(f"error: {error}", err=True)
+        status = 1
+    except (KeyboardInterrupt, click.Abort):
+        click.echo("stopped", err=True)
+        status = 130
+    except (OSError, SystemExit) as error:  # standard output has failed; click turns a closed pipe into an exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0 if isinstance(error, BrokenPipeError | SystemExit) else 1
+        if status:
+            click.echo(f"error: {error}", err=True)
+    gc.freeze()  # spares a last search for garbage on the way out
+    sys.exit(status)
+
+
+@without_pandas()
+def _connect(db: str, *, create: bool = True) -> "Database":
+    from graphalgo.cli.terminal import TerminalMonitor
+
+    return graphalgo.connect(db, create=create, monitor=TerminalMonitor())
+
+
+def _script(path: str) -> "Script":
+    return (
+        graphalgo.Script.from_bytes(sys.stdin.buffer.read(), "<stdin>") if path == "-" else graphalgo.Script.read(path)
+    )
+
+
+def _run(db: str, scripts: Iterable["Script"], format_: str, *, create: bool) -> None:
+    from graphalgo.cli.output import Printer
+
+    printer = Printer(format_)
+    with _connect(db, create=create) as database:
+        for script in scripts:
+            printer.run(database, script)
+
+
+@without_pandas()
+def _load(db: "Database", edges: str | None, nodes: str | None, options: str | None) -> None:
+    """With two files, an option goes to both unless it belongs to one kind."""
+    given = graphalgo.parse_map(options, "--options") if options else {}
+
+    def part(file: str | None, foreign: set[str]) -> dict[str, object] | None:
+        own = {name: value for name, value in given.items() if name not in foreign or None in (edges, nodes)}
+        return None if file is None else own | {"file": file}
+
+    db.load(nodes=part(nodes, _EDGE_OPTIONS), edges=part(edges, _NODE_OPTIONS))

@@ -1,0 +1,111 @@
+"""Prints tables to standard output, as their rows arrive."""
+
+import csv
+import io
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+import orjson
+
+from graphalgo import Database, LazyTable, Script
+from graphalgo.errors import counted, printable
+
+_FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
+_MEASURED_ROWS = 1000
+_NARROWEST = 10
+_GAP = "  "
+
+
+class Printer:
+    def __init__(self, format_: str) -> None:
+        self._format, self._printed = format_, False
+        self._on_terminal = sys.stdout.isatty()
+        if isinstance(sys.stdout, io.TextIOWrapper) and not self._on_terminal:
+            sys.stdout.reconfigure(encoding="utf-8", newline="")
+
+    def run(self, database: Database, script: Script) -> None:
+        for output in database.execute(script):
+            for table in output.tables:
+                if self._printed and not self._format.startswith("json"):
+                    print()
+                self._printed = True
+                self._print(table, titled=len(output.tables) > 1)
+            sys.stdout.flush()
+
+    def _print(self, table: LazyTable, *, titled: bool) -> None:
+        objects = (_json(dict(zip(table.columns, row, strict=True))) for row in table.rows())
+        if self._format == "jsonl":
+            sys.stdout.writelines(f"{text}\n" for text in objects)
+        elif self._format == "json":
+            sys.stdout.write("[")
+            sys.stdout.writelines(f",\n {text}" if index else text for index, text in enumerate(objects))
+            sys.stdout.write("]\n")
+        elif self._format == "table":
+            width = shutil.get_terminal_size().columns if self._on_terminal else None
+            sys.stdout.writelines(f"{line}\n" for line in chain([table.name] * titled, table_lines(table, width)))
+        else:
+            # With \r\n as the terminator the writer quotes both characters; `_Lines` then ends rows as usual.
+            writer = csv.writer(_Lines(), delimiter="," if self._format == "csv" else "\t")
+            writer.writerows([self._cell(value) for value in row] for row in chain([table.columns], table.rows()))
+
+    def _cell(self, value: object) -> str:
+        text = "" if value is None else _text(value)
+        if not isinstance(value, str):
+            return text
+        text = f"'{text}" if _FORMULA.match(text) else text  # or a spreadsheet would run it
+        return printable(text) if self._on_terminal else text
+
+
+class _Lines:
+    def write(self, row: str) -> None:
+        sys.stdout.write(row.removesuffix("\r\n") + "\n")
+
+
+def table_lines(table: LazyTable, width: int | None) -> Iterator[str]:
+    """Aligned columns. Given a width, the widest cells are cut short to fit it."""
+    from rich.cells import cell_len, set_cell_size
+
+    rows = ([printable(_text(value)) for value in row] for row in table.rows())
+    header, measured = [printable(name) for name in table.columns], list(islice(rows, _MEASURED_ROWS))
+    natural = [max(map(cell_len, column)) for column in zip(header, *measured, strict=True)]
+    cap = _cap(natural, width) if width else sys.maxsize
+    widths = [min(size, cap) for size in natural]
+
+    def line(cells: Iterable[str]) -> str:
+        cut = (
+            cell if len(cell) <= cap // 2 or cell_len(cell) <= cap else set_cell_size(cell[:cap], cap - 1) + "…"
+            for cell in cells
+        )
+        *padded, (last, _) = zip(cut, widths, strict=True)
+        return "".join(cell + " " * (size - cell_len(cell)) + _GAP for cell, size in padded) + last
+
+    yield line(header)
+    yield line("-" * (size if width else min(size, 100)) for size in widths)
+    count = 0
+    for row in chain(measured, rows):
+        count += 1
+        yield line(row).rstrip(" ")
+    if width:
+        yield counted(count, "row") + ("; --format jsonl shows long values whole" if widths != natural else "")
+
+
+def _cap(natural: Sequence[int], width: int) -> int:
+    """The widest that any column may be."""
+    room = width - len(_GAP) * (len(natural) - 1)
+    return next(
+        (cap for cap in range(room, _NARROWEST, -1) if sum(min(size, cap) for size in natural) <= room), _NARROWEST
+    )
+
+
+def _text(value: object) -> str:
+    if value is None or isinstance(value, list | tuple | dict | np.ndarray):
+        return _json(value)
+    return str(value)
+
+
+def _json(value: object) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode()

@@ -1,0 +1,118 @@
+"""A connection to one graph."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Self
+
+from graphalgo.engine.context import Monitor, Session
+from graphalgo.engine.executor import execute
+from graphalgo.engine.tables import Output
+from graphalgo.errors import DataError, printable
+from graphalgo.fluent import AlgorithmCall, call
+from graphalgo.language import syntax
+from graphalgo.language.parser import parse
+from graphalgo.result import Result, RowStream
+from graphalgo.store.connection import MEMORY
+from graphalgo.store.migrate import open_store
+from graphalgo.store.scratch import Scratch
+
+PathLike = str | os.PathLike[str]
+
+
+def connect(path: PathLike = MEMORY, *, create: bool = True, monitor: Monitor | None = None) -> "Database":
+    """Open the graph in a file, or a new one in memory. `monitor` hears of progress and notices as they happen.
+
+    >>> with connect() as db:
+    ...     _ = db.load_edges([("a", "b"), ("b", "c")])
+    ...     db.algo("line").params(dimension=4).run().to_numpy("embedding_result").shape
+    (3, 4)
+    """
+    store = open_store(os.fspath(path), create=create)
+    return Database(Session(store, Scratch(store), monitor or Monitor()))
+
+
+class Script:
+    """Statements that have been parsed, and can be run any number of times. `name` is what errors call the text."""
+
+    def __init__(self, text: str, name: str | None = None) -> None:
+        self.statements = parse(text, name)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str) -> Self:
+        try:
+            return cls(data.decode("utf-8-sig"), name)
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise DataError(
+                f"{printable(name)}, line {line}: this is not UTF-8 text; save the script as UTF-8"
+            ) from None
+
+    @classmethod
+    def read(cls, path: PathLike) -> Self:
+        try:
+            return cls.from_bytes(Path(path).read_bytes(), os.fspath(path))
+        except OSError as error:
+            raise DataError(f"{printable(os.fspath(path))}: cannot be read: {error.strerror}") from None
+
+
+class Database:
+    """Made by `connect`, for one thread. Keyword arguments of the query methods are the values of `$names`."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._session.kept.clear()
+        self._session.store.close()
+
+    def execute(self, script: Script, /, **parameters: object) -> Iterator[Output]:
+        """Run one statement for each step of the iteration. Read its tables before taking the next."""
+        for statement in script.statements:
+            yield execute(self._session, statement, parameters)
+
+    def query(self, text: str, /, **parameters: object) -> Result:
+        """Run a statement. Of several, the last gives the result, and all give their notices."""
+        return Result(*self._last(text, parameters))
+
+    def stream(self, text: str, /, **parameters: object) -> RowStream:
+        """Like `query`, with the rows made as they are asked for."""
+        return RowStream(*self._last(text, parameters))
+
+    def run_script(self, path: PathLike, /, **parameters: object) -> list[Result]:
+        """Run a .gql file, and give each statement's result. It stops at the first error."""
+        return [Result(*output) for output in self.execute(Script.read(path), **parameters)]
+
+    def algo(self, name: str) -> AlgorithmCall:
+        return AlgorithmCall(self._run, name)
+
+    def load_edges(self, source: object, /, **options: object) -> Result:
+        """Load a file, a DataFrame, an Arrow table, or tuples or dicts. `from` is a keyword, so write `from_`."""
+        return self.load(edges={**options, "file": source})
+
+    def load_nodes(self, source: object, /, **options: object) -> Result:
+        return self.load(nodes={**options, "file": source})
+
+    def load(self, *, nodes: Mapping[str, object] | None = None, edges: Mapping[str, object] | None = None) -> Result:
+        """Load nodes and edges in one transaction. Each map has `file` and the options, as in `load()`."""
+        methods = [
+            call(kind, {name.rstrip("_"): value for name, value in options.items()})
+            for kind, options in (("nodes", nodes), ("edges", edges))
+            if options is not None
+        ]
+        return Result(*self._run(syntax.Statement((syntax.Chain(call("load"), tuple(methods)),))))
+
+    def _run(self, statement: syntax.Statement) -> Output:
+        return execute(self._session, statement, {})
+
+    def _last(self, text: str, parameters: Mapping[str, object]) -> Output:
+        last = Output([], [])
+        for output in self.execute(Script(text), **parameters):
+            last = Output(output.tables, last.notices + output.notices)
+        return last

@@ -1,0 +1,112 @@
+"""Checks the methods of a chain and evaluates their arguments."""
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TypeVar
+
+from graphalgo.engine.context import Context
+from graphalgo.engine.expressions import Compiler
+from graphalgo.errors import ParameterError, QueryError, counted, listed, located, quoted, unknown
+from graphalgo.language import syntax
+from graphalgo.language.constants import constant, unquoted
+from graphalgo.parameters import Checked
+from graphalgo.store.catalog import Catalog, Kind, Schema
+
+C = TypeVar("C", bound=Checked)
+
+
+def check_methods(chain: syntax.Chain, known: Collection[str], later: Collection[str] = ()) -> None:
+    """The chain has a method, and each is known. `later` are UQL's methods that graphalgo lacks."""
+    command = chain.command.name.name
+    if not chain.methods:
+        raise QueryError(f"{command}() needs a method: {listed(known)}", chain.at)
+    for method in chain.methods:
+        if method.key in later:
+            raise QueryError(f"{command}().{method.name.name}() is not supported yet", method.at)
+        if method.key not in known:
+            raise QueryError(unknown(f"{command}() method", method.name.name, known), method.at)
+
+
+def arguments(call: syntax.Call, least: int, most: int | None = None) -> tuple[syntax.Expression, ...]:
+    most = least if most is None else most
+    if not least <= len(call.arguments) <= most:
+        wanted = counted(most, "argument") if least == most else f"{least} to {counted(most, 'argument')}"
+        raise QueryError(f"{call.name.name}() takes {wanted}, not {len(call.arguments)}", call.at)
+    return call.arguments
+
+
+def evaluate(context: Context, expression: syntax.Expression, *, words: bool = False) -> object:
+    """The value of an expression that reads no element. With `words`, an unquoted name is a string."""
+
+    def compute(part: syntax.Expression) -> object:
+        if words and (word := unquoted(part)) is not None:
+            return word
+        if isinstance(part, syntax.Name):
+            raise QueryError(f"{quoted(part.name)} is not a value; put it in quotes", part.at)
+        compiler = Compiler(context.parameters)
+        value = compiler.scalar(part)
+        return value.read(context.store.rows(f"SELECT {', '.join(value.selected)}", compiler.bound)[0])
+
+    return constant(expression, context.parameters, compute)
+
+
+def text(context: Context, expression: syntax.Expression) -> str:
+    value = evaluate(context, expression, words=True)
+    if not isinstance(value, str):
+        raise QueryError(f"expected a name or a string, not {quoted(value)}", expression.at)
+    return value
+
+
+def row_count(context: Context, expression: syntax.Expression, least: int) -> int:
+    value = evaluate(context, expression)
+    if not hasattr(value, "__index__") or not least <= value.__index__() < 2**63:
+        raise QueryError(f"expected a whole number of at least {least}, not {quoted(value)}", expression.at)
+    return int(value.__index__())
+
+
+def settings(context: Context, expression: syntax.Expression) -> dict[str, object]:
+    value = evaluate(context, expression, words=True)
+    if not isinstance(value, Mapping):
+        raise QueryError(f"expected a map, such as {{name: value}}, not {quoted(value)}", expression.at)
+    return {str(name): setting for name, setting in value.items()}
+
+
+def entry(expression: syntax.Expression, name: str) -> tuple[syntax.Expression, syntax.Expression]:
+    """The key and the value of a map's entry, for errors to point at. Failing that, the whole expression twice."""
+    entries = expression.entries if isinstance(expression, syntax.MapOf) else ()
+    return next(((key, value) for key, value in entries if key.name == name), (expression, expression))
+
+
+@contextmanager
+def pointing_into(expression: syntax.Expression) -> Iterator[None]:
+    """Point an error about a parameter at its entry in this map."""
+    with located(expression.at):
+        try:
+            yield
+        except ParameterError as error:
+            error.place = error.place or entry(expression, error.name)[0].at
+            raise
+
+
+def checked(context: Context, cls: type[C], expression: syntax.Expression, noun: str) -> C:
+    with pointing_into(expression):
+        return cls.from_map(settings(context, expression), noun)
+
+
+def refuse_alias(chain: syntax.Chain) -> None:
+    if chain.aliases:
+        last = chain.methods[-1] if chain.methods else chain.command
+        raise QueryError(f"{last.name.name}() ends the statement, and takes no alias", chain.aliases[0].at)
+
+
+def kind_of(method: syntax.Call) -> Kind:
+    """Which kind of element `nodes()`, `edge_schema()` and the like are about."""
+    return "node" if method.key.startswith("node") else "edge"
+
+
+def schemas(context: Context, catalog: Catalog, kind: Kind, expression: syntax.Expression) -> list[Schema]:
+    """The schema that `@name` stands for, or all of them for `@*`."""
+    if expression == syntax.Schema(None):
+        return list(catalog.schemas(kind).values())
+    with located(expression.at):
+        return [catalog.schema(kind, text(context, expression))]

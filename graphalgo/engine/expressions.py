@@ -1,0 +1,245 @@
+"""The one expression evaluator: compiles to SQLite, with every user's value bound."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+import numpy as np
+import orjson
+
+from graphalgo.engine.values import Binding, Element, Value, composite
+from graphalgo.errors import QueryError, located, quoted, unknown
+from graphalgo.language import syntax
+from graphalgo.language.constants import constant
+from graphalgo.store.types import TYPES, PropertyType, wide_integer
+
+_NUMBER, _STRING = TYPES["double"], TYPES["string"]
+_ARITHMETIC = {
+    "+": "({} + {})",
+    "-": "({} - {})",
+    "*": "({} * {})",
+    "/": "(CAST({} AS REAL) / {})",
+    "%": "({0} - {1} * CAST(CAST({0} AS REAL) / {1} AS INTEGER))",  # SQLite's own % drops the fractions first
+    "negate": "(- {})",
+}
+_COMPARISONS = {"==": "=", "!=": "<>", "<": "<", ">": ">", "<=": "<=", ">=": ">="}
+_LOGIC = {"&&": " AND ", "||": " OR ", "xor": " <> "}
+_AGGREGATES = ("count", "sum", "avg", "min", "max")
+_VARIABLE = object()
+
+
+@dataclass(frozen=True)
+class Compiler:
+    parameters: Mapping[str, object]
+    aliases: dict[str, Binding | Value] = field(default_factory=dict)
+    bound: dict[str, object] = field(default_factory=dict)
+    this: Element | None = None  # what a filter is tested on
+
+    def bind(self, value: object) -> str:
+        name = f"v{len(self.bound)}"
+        self.bound[name] = value
+        return f":{name}"
+
+    def value(self, expression: syntax.Expression) -> Value:
+        with located(expression.at):
+            if (known := self._known(expression)) is not _VARIABLE:
+                return self._constant(known)
+            if fields := self.fields(expression):
+                key = fields["_uuid"].sql if "_uuid" in fields else ""  # where it is compared, an element is its _uuid
+                return composite(list(fields.values()), lambda values: dict(zip(fields, values, strict=True)), key)
+            return self._compile(expression)
+
+    def scalar(self, expression: syntax.Expression) -> Value:
+        """A value that operators can work on."""
+        value = self.value(expression)
+        if not value.sql:
+            raise QueryError("a list or a map cannot stand here", expression.at)
+        return value
+
+    def condition(self, expression: syntax.Expression) -> str:
+        value = self.scalar(expression)
+        if value.aggregate:
+            raise QueryError("an aggregate cannot stand in a condition", expression.at)
+        if value.type and value.type.family == "list":
+            return "0"
+        return f"(substr({value.sql}, 1, 1) <> '0')" if value.type and value.type.family == "string" else value.sql
+
+    def fields(self, expression: syntax.Expression) -> dict[str, Value] | None:
+        """The columns that an element or a row spreads into. None for any other expression."""
+        if isinstance(expression, syntax.Selection):
+            owner = self._owner(expression.owner)
+            fields = {name: owner.field(name) for name in owner.names(everything=expression.names is None)}
+            return fields | {name.name: self._field(owner, name) for name in expression.names or ()}
+        if isinstance(expression, syntax.Name) and (alias := self._alias(expression)) and not isinstance(alias, Value):
+            return {name: alias.field(name) for name in alias.names(everything=False)}
+        return None
+
+    def _known(self, expression: syntax.Expression) -> object:
+        """The value of a constant, or _VARIABLE."""
+        variables: list[syntax.Expression] = []
+        value = constant(expression, self.parameters, variables.append)
+        return _VARIABLE if variables else value
+
+    def _constant(self, value: object) -> Value:
+        if value is None:
+            return Value("NULL")
+        if isinstance(value, numbers.Integral | np.bool_) and -(2**63) <= int(value) < 2**64:
+            return Value(self.bind(wide_integer(int(value))), TYPES["uint64" if int(value) >= 2**63 else "int64"])
+        if isinstance(value, numbers.Integral):
+            raise QueryError(f"{quoted(value)} does not fit 64 bits")
+        for python, name in ((numbers.Real, "double"), (str, "string"), (date, "datetime")):
+            if isinstance(value, python):
+                return Value(self.bind(TYPES[name].encode(value)), TYPES[name])
+        return composite([], lambda _: value)
+
+    def _compile(self, expression: syntax.Expression) -> Value:
+        match expression:
+            case syntax.Name(name):
+                if isinstance(alias := self._alias(expression), Value):
+                    return alias
+                if self.this:
+                    return self.this.field(name)
+                raise QueryError(unknown("alias", name, self.aliases))
+            case syntax.Schema(name) if self.this:
+                return Value(f"({self.this.is_in(name)})" if name else "1", _NUMBER)
+            case syntax.Member(syntax.Schema(name), member) if self.this:
+                with located(expression.owner.at):
+                    belongs = self.this.is_in(name) if name else "1"
+                with located(member.at):
+                    value = self.this.field(member.name, name)
+                return Value(f"(CASE WHEN {belongs} THEN {value.sql} END)", value.type)
+            case syntax.Member(syntax.Name() as owner, member):
+                return self._field(self._owner(owner), member)
+            case syntax.ListOf(items):
+                return composite([self.value(item) for item in items], list)
+            case syntax.MapOf(entries):
+                keys = [key.name for key, _ in entries]
+                return composite(
+                    [self.value(item) for _, item in entries], lambda all_: dict(zip(keys, all_, strict=True))
+                )
+            case syntax.Operation(operator, operands):
+                return self._operation(operator, operands)
+            case syntax.Call(name, arguments):
+                return self._aggregate(expression.key, arguments)
+        raise QueryError(f"{quoted(expression.text)} cannot stand here")
+
+    def _alias(self, name: syntax.Name) -> Binding | Value | None:
+        return self.this if name.name == "this" and self.this else self.aliases.get(name.name)
+
+    def _owner(self, name: syntax.Name) -> Binding:
+        alias = self._alias(name)
+        if alias is None:
+            raise QueryError(unknown("alias", name.name, self.aliases), name.at)
+        if isinstance(alias, Value):
+            raise QueryError(f"{quoted(name.name)} is a single value, and has no properties", name.at)
+        return alias
+
+    def _field(self, owner: Binding, name: syntax.Name) -> Value:
+        with located(name.at):
+            return owner.field(name.name)
+
+    def _operation(self, operator: str, operands: Sequence[syntax.Expression]) -> Value:
+        if operator == "!":
+            return Value(f"(NOT {self.condition(operands[0])})", _NUMBER)
+        if operator in _LOGIC:
+            conditions = [self.condition(operand) for operand in operands]
+            return Value(
+                _balanced(
+                    _LOGIC[operator], [f"(NOT {one})" for one in conditions] if operator == "xor" else conditions
+                ),
+                _NUMBER,
+            )
+        if operator in _ARITHMETIC:
+            values = [self.scalar(operand) for operand in operands]
+            return replace(self._arithmetic(operator, values), aggregate=any(value.aggregate for value in values))
+        left = self.scalar(operands[0])
+        test = self._test(operator, left, operands)
+        # `@paper.year > 2010` is false, not null, for what is no paper.
+        schemas = [
+            self.condition(one.owner)
+            for one in operands
+            if isinstance(one, syntax.Member) and isinstance(one.owner, syntax.Schema)
+        ]
+        return Value(f"({' AND '.join([*schemas, test])})", _NUMBER, aggregate=left.aggregate)
+
+    def _arithmetic(self, operator: str, values: Sequence[Value]) -> Value:
+        families = {value.type.family for value in values if value.type}
+        if operator == "+" and families == {"string"}:
+            return Value(f"({values[0].sql} || {values[1].sql})", _STRING)
+        if families - {"number"}:
+            raise QueryError(f"arithmetic needs numbers, not a {min(families - {'number'})}")
+        if operator == "%" and any(len(value.sql) > 10_000 for value in values):
+            raise QueryError("this expression is too large")
+        return Value(_ARITHMETIC[operator].format(*(value.sql for value in values)), _NUMBER)
+
+    def _test(self, operator: str, left: Value, operands: Sequence[syntax.Expression]) -> str:
+        if operator.startswith("is"):
+            return f"{left.sql} {operator.upper()}"
+        if operator in ("in", "nin"):
+            return f"{left.sql} {'NOT IN' if operator == 'nin' else 'IN'} ({self._members(left, operands[1])})"
+        if operator in ("<>", "<=>"):
+            ends = self._items(operands[1])
+            if ends is None or len(ends) != 2:
+                raise QueryError(f"{operator} means 'between' and needs [low, high]; 'not equal' is !=", operands[1].at)
+            low, high = (self._comparable(end, left).sql for end in ends)
+            below = "<" if operator == "<>" else "<="
+            return f"{low} {below} {left.sql} AND {left.sql} {below} {high}"
+        right = self._comparable(operands[1], left)
+        if operator == "contains":
+            if any(value.type and value.type.family != "string" for value in (left, right)):
+                raise QueryError("contains works on strings; for a list, write value in list")
+            return f"instr({left.sql}, {right.sql}) > 0"
+        if right.type and right.type.family == "time":
+            left = self._comparable(operands[0], right)
+        return f"{left.sql} {_COMPARISONS[operator]} {right.sql}"
+
+    def _comparable(self, expression: syntax.Expression, other: Value) -> Value:
+        """A constant that meets a time is read as a time."""
+        if other.type and other.type.family == "time" and (known := self._known(expression)) is not _VARIABLE:
+            with located(expression.at):
+                return Value(self.bind(other.type.encode(known)), other.type)
+        return self.scalar(expression)
+
+    def _items(self, expression: syntax.Expression) -> Sequence[syntax.Expression] | None:
+        if isinstance(expression, syntax.ListOf):
+            return expression.items
+        known = self._known(expression)
+        is_list = isinstance(known, list | tuple | set | np.ndarray)
+        return [syntax.Literal(item, at=expression.at) for item in known] if is_list else None  # type: ignore[attr-defined]
+
+    def _members(self, left: Value, expression: syntax.Expression) -> str:
+        if (items := self._items(expression)) is None:
+            stored = self.scalar(expression)
+            if not stored.type or stored.type.family != "list" or stored.type.affinity != "TEXT":
+                raise QueryError("in needs a list on its right, other than a float[]", expression.at)
+            return f"SELECT value FROM json_each(coalesce({stored.sql}, '[null]'))"
+        if any(self._known(item) is _VARIABLE for item in items):
+            return ", ".join(self._comparable(item, left).sql for item in items)
+        # One bound value however long the list is: SQLite limits how many there may be.
+        scratch = replace(self, bound={})
+        values = [scratch.bound.get(scratch._comparable(item, left).sql[1:]) for item in items]
+        return f"SELECT +value FROM json_each({self.bind(orjson.dumps(values).decode())})"
+
+    def _aggregate(self, name: str, arguments: Sequence[syntax.Expression]) -> Value:
+        if name == "table":
+            raise QueryError("table() must be the only item of return")
+        if name not in _AGGREGATES:
+            raise QueryError(unknown("function", name, [*_AGGREGATES, "table"]))
+        if len(arguments) != 1:
+            raise QueryError(f"{name}() takes one argument")
+        value = self.scalar(arguments[0])
+        if value.aggregate:
+            raise QueryError("an aggregate cannot stand inside another")
+        if name in ("sum", "avg"):
+            self._arithmetic("negate", [value])
+        kind: PropertyType | None = value.type if name in ("min", "max") else _NUMBER
+        return Value(f"{name}({value.sql})", kind, aggregate=True)
+
+
+def _balanced(operator: str, terms: Sequence[str]) -> str:
+    """Joined as a tree: SQLite limits an expression's depth."""
+    if len(terms) == 1:
+        return terms[0]
+    half = len(terms) // 2
+    return f"({_balanced(operator, terms[:half])}{operator}{_balanced(operator, terms[half:])})"

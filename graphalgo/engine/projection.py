@@ -1,0 +1,135 @@
+"""From the stored graph to the one that an embedding sees: the rules for weights, loops and parallel edges."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.engine.context import Session
+from graphalgo.errors import DataError, ParameterError, QueryError, counted, listed, quoted
+from graphalgo.graph import CSR
+from graphalgo.language.constants import split_property
+from graphalgo.store import arrays
+from graphalgo.store.catalog import Catalog, Property
+from graphalgo.store.connection import Store
+
+_DEFAULT_WEIGHT = "weight"
+_SAFE_EXPONENT = 64  # weights beyond 2^±64 are rescaled, so that sums and float32 copies stay in range
+_NEGLIGIBLE = 1e-300
+
+
+@dataclass
+class Projection:
+    graph: CSR
+    uuids: NDArray[np.int64]  # of each row, ascending
+    revision: int
+    weighted_by: tuple[str, ...]
+    notices: list[str]
+    ids: list[str] | None = field(default=None, repr=False)
+
+
+def project(session: Session, references: Sequence[str] | None, *, with_ids: bool) -> Projection:
+    """`references` name the weights; None asks for the default. Ids are read along, so that they match the rows."""
+    store = session.store
+    with store.transaction(write=False):
+        catalog, revision = Catalog(store), store.revision
+        terms = _weight_terms(catalog, references)
+        used = [found for term in terms for found in term]
+        key = (references is None, *(found.id for found in used))
+        session.kept = {other: kept for other, kept in session.kept.items() if kept.revision == revision}
+        projection = session.kept.get(key) or _read(store, terms, revision, by_default=references is None)
+        if used and all(found.lte for found in used):
+            session.kept[key] = projection
+        if with_ids and projection.ids is None:
+            projection.ids = arrays.node_ids(store)
+    return projection
+
+
+def _weight_terms(catalog: Catalog, references: Sequence[str] | None) -> list[list[Property]]:
+    """The terms of the sum. Each is one property name, in the schemas that it is taken from."""
+    try:
+        if references is None:
+            properties = [found for found in catalog.properties("edge") if found.name == _DEFAULT_WEIGHT]
+        else:
+            properties = [
+                found for reference in references for found in catalog.find("edge", *split_property(reference))
+            ]
+    except QueryError as error:
+        raise ParameterError(error.message, "edge_schema_property") from None
+    terms: dict[str, list[Property]] = {}
+    for found in dict.fromkeys(properties):
+        if found.type.family != "number":
+            raise ParameterError(
+                f"{found} is a {found.type.name}, and a weight must be a number; edge_schema_property: [] is unweighted",
+                "edge_schema_property",
+            )
+        terms.setdefault(found.name, []).append(found)
+    return list(terms.values())
+
+
+def _read(store: Store, terms: list[list[Property]], revision: int, *, by_default: bool) -> Projection:
+    (uuids,) = arrays.integers(store, "node", "_uuid")
+    source, target = (_rows_of(uuids, ends) for ends in arrays.integers(store, "edge", "_from_uuid", "_to_uuid"))
+    names = tuple(str(found) for term in terms for found in term)
+    notices = [f"edges are weighted by {listed(names)}"] if terms and by_default else []
+    keep = np.ones(len(source), bool)
+
+    def report(edges: NDArray[np.bool_], text: str) -> NDArray[np.bool_]:
+        if count := int(np.count_nonzero(edges & keep)):
+            notices.append(text.format(edges=counted(count, "edge"), loops=counted(count, "self-loop")))
+        return edges
+
+    keep &= ~report((source < 0) | (target < 0), "left out {edges} with an end that is no longer a node")
+    weights = np.ones(len(source))
+    if terms:
+        values = np.stack([_checked_weights(store, term) for term in terms])
+        missing = np.isnan(values).all(axis=0)
+        if by_default:
+            values[:, report(missing, "gave the weight 1 to {edges} with none")] = 1
+        else:
+            keep &= ~report(missing, "left out {edges} with no value for edge_schema_property")
+        values = np.nan_to_num(values, copy=False)
+        keep &= ~report(~values.any(axis=0), "left out {edges} of weight 0")
+    keep &= ~report(source == target, "left out {loops}")
+    weights = _summed(values[:, keep]) if terms else weights[keep]
+
+    graph = CSR.from_edges(len(uuids), source[keep], target[keep], weights)
+    if merged := len(weights) - graph.edges:
+        notices.append(
+            f"added {counted(merged, 'parallel edge')} to another between the same nodes; direction is ignored"
+        )
+    if not graph.n:
+        notices.append("the graph has no nodes, so there are no vectors")
+    elif isolated := graph.n - int(graph.connected.sum()):
+        notices.append(f"gave zeros to {counted(isolated, 'node')} with no edge")
+    return Projection(graph, uuids, revision, names, notices)
+
+
+def _rows_of(uuids: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.int32]:
+    """The position of each wanted `_uuid`, or -1."""
+    if not len(uuids):
+        return np.full(len(wanted), -1, np.int32)
+    gapless = uuids[-1] - uuids[0] + 1 == len(uuids)
+    rows = (wanted - uuids[0] if gapless else np.searchsorted(uuids, wanted)).clip(0, len(uuids) - 1)
+    return np.where(uuids[rows] == wanted, rows, -1).astype(np.int32)
+
+
+def _checked_weights(store: Store, term: Sequence[Property]) -> NDArray[np.float64]:
+    values = arrays.numbers(store, term)
+    if len(wrong := np.flatnonzero((values < 0) | np.isinf(values))):
+        uuid, source, target = arrays.edge_at(store, int(wrong[0]))
+        others = f" (and {len(wrong) - 1:,} more)" if len(wrong) > 1 else ""
+        raise DataError(
+            f"the edge {quoted(source)} - {quoted(target)} (_uuid {uuid}) has {quoted(term[0].name)} {values[wrong[0]]:g}"
+            f"{others}; a weight must be finite and not negative"
+        )
+    return values
+
+
+def _summed(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    _, exponent = math.frexp(values.max(initial=0))
+    if abs(exponent) > _SAFE_EXPONENT:
+        values = np.ldexp(values, -exponent)
+    return np.maximum(values.sum(axis=0), _NEGLIGIBLE)

@@ -1,0 +1,174 @@
+"""A stream of rows as an SQL query, the clauses that shape it, and `return`."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any
+
+from graphalgo.engine.arguments import row_count
+from graphalgo.engine.context import Context
+from graphalgo.engine.expressions import Compiler
+from graphalgo.engine.tables import Batch, LazyTable
+from graphalgo.engine.values import Binding, Record, Value, read_all
+from graphalgo.errors import QueryError, quoted
+from graphalgo.language import syntax
+from graphalgo.store.types import PropertyType
+
+ROW = "t"  # the SQL alias of a stream's table
+_ROWS_PER_BATCH = 1024
+
+
+@dataclass(frozen=True)
+class Stream:
+    """Nothing runs until `open`, so that a mistake in a later clause costs no training and changes no data."""
+
+    open: Callable[[ExitStack], str]  # does the command's work, and names the table that has its rows
+    binding: Binding | None
+    default_alias: str | None = None
+    conditions: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    window: tuple[int, int] = (0, -1)  # rows skipped, and the most that are kept
+    direct: "Rows | None" = None  # the same rows without SQL, as long as no clause has touched them
+
+    def select(self, columns: Iterable[str], stack: ExitStack, *, aggregate: bool = False) -> str:
+        where = f" WHERE {' AND '.join(self.conditions)}" if self.conditions else ""
+        order = f" ORDER BY {', '.join(self.order)}" if self.order and not aggregate else ""
+        window = f" LIMIT {self.window[1]} OFFSET {self.window[0]}" if self.window != (0, -1) else ""
+        return f"SELECT {', '.join(columns)} FROM {self.open(stack)} AS {ROW}{where}{order}{window}"
+
+    def settled(self) -> "Stream":
+        """The stream with its window applied, so that what comes next sees only those rows."""
+        if self.window == (0, -1):
+            return replace(self, direct=None)
+        return Stream(lambda stack: f"({self.select([f'{ROW}.*'], stack)})", self.binding, order=self.order)
+
+    def limited(self, count: int) -> "Stream":
+        skipped, kept = self.window
+        return replace(self, window=(skipped, count if kept < 0 else kept if count < 0 else min(kept, count)))
+
+    def skipping(self, count: int) -> "Stream":
+        skipped, kept = self.window
+        return replace(self, window=(min(skipped + count, 2**63 - 1), kept if kept < 0 else max(kept - count, 0)))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Rows that a command makes in Python."""
+
+    types: Mapping[str, PropertyType]
+    make: Callable[[Sequence[str]], list[Any]]  # the columns of these names, as lists or arrays
+    shown: Sequence[str] = field(default=())  # the columns of a bare `return alias`, if not all
+
+    def stream(self, context: Context) -> Stream:
+        """They reach later clauses through a temporary table."""
+        fields = {name: Value(f"{ROW}.c{at}", kind) for at, (name, kind) in enumerate(self.types.items())}
+
+        def open_(stack: ExitStack) -> str:
+            columns = self.make(list(fields))
+            rows = LazyTable("", tuple(fields), [columns]).rows()  # a vector binds as its bytes
+            table = context.session.scratch.fill(len(fields), rows)
+            stack.callback(context.session.scratch.release, table)
+            return table
+
+        return Stream(open_, Record(fields, self.shown or list(fields)), order=(f"{ROW}._row",), direct=self)
+
+
+ONE_ROW = Stream(lambda stack: "(SELECT 1)", None)
+
+
+def shape(context: Context, compiler: Compiler, stream: Stream, clause: syntax.Clause) -> Stream:
+    match clause:
+        case syntax.Where(condition):
+            stream = stream.settled()
+            return replace(stream, conditions=(*stream.conditions, compiler.condition(condition)))
+        case syntax.OrderBy(keys):
+            stream = stream.settled()
+            order = [
+                f"{_sort_key(compiler, key)} {'DESC' if descending else 'ASC'} NULLS LAST" for key, descending in keys
+            ]
+            return replace(stream, order=(*order, *stream.order))
+        case syntax.Skip(count):
+            return stream.skipping(row_count(context, count, 0))
+        case syntax.Limit(count):
+            return stream.limited(row_count(context, count, -1))
+    raise QueryError("a statement may have one command so far; end the one before with return or ;", clause.at)
+
+
+def returned(
+    context: Context, compiler: Compiler, stream: Stream, clause: syntax.Return, after: Sequence[syntax.Clause]
+) -> LazyTable:
+    columns = _columns(compiler, clause.items)
+    for item in clause.items:
+        if item.alias and item.alias.name in columns:
+            compiler.aliases.setdefault(item.alias.name, columns[item.alias.name])
+    if any(value.aggregate for value in columns.values()):
+        total, window = stream.settled(), ONE_ROW
+        for later in after:
+            if isinstance(later, syntax.OrderBy):
+                raise QueryError("an aggregate gives one row, so there is nothing to order", later.at)
+            window = shape(context, compiler, window, later)
+        return _query(context, compiler, replace(total, window=window.window), columns, aggregate=True)
+    for later in after:
+        stream = shape(context, compiler, stream, later)
+    return _direct(stream, columns) or _query(context, compiler, stream, columns, aggregate=False)
+
+
+def _sort_key(compiler: Compiler, key: syntax.Expression) -> str:
+    value = compiler.scalar(key)
+    if value.aggregate or (value.type and value.type.family == "list"):
+        raise QueryError("rows cannot be ordered by a list or an aggregate", key.at)
+    return value.sql
+
+
+def _columns(compiler: Compiler, items: Sequence[syntax.Item]) -> dict[str, Value]:
+    if len(items) == 1:
+        if isinstance(lone := items[0].value, syntax.Call) and lone.key == "table" and lone.arguments:
+            values = {argument.text: compiler.value(argument) for argument in lone.arguments}
+            elements = {argument.text for argument in lone.arguments if compiler.fields(argument)}
+            return {
+                name: Value(value.sql) if name in elements and value.sql else value for name, value in values.items()
+            }
+        if fields := compiler.fields(lone):
+            return fields
+    columns: dict[str, Value] = {}
+    for item in items:
+        name = item.alias.name if item.alias else item.value.text
+        if name in columns:
+            raise QueryError(f"two columns are named {quoted(name)}; rename one with as", item.at)
+        columns[name] = compiler.value(item.value)
+    return columns
+
+
+def _direct(stream: Stream, columns: Mapping[str, Value]) -> LazyTable | None:
+    """Plain columns of a command's rows need no temporary table."""
+    if not stream.direct or not isinstance(stream.binding, Record):
+        return None
+    names = {value: name for name, value in stream.binding.fields.items()}
+    if not all(value in names for value in columns.values()):
+        return None
+    skipped, kept = stream.window
+    made = [
+        column[skipped:][: None if kept < 0 else kept]
+        for column in stream.direct.make([names[value] for value in columns.values()])
+    ]
+    starts = range(0, len(made[0]), _ROWS_PER_BATCH)
+    return LazyTable("", tuple(columns), ([column[at : at + _ROWS_PER_BATCH] for column in made] for at in starts))
+
+
+def _query(
+    context: Context, compiler: Compiler, stream: Stream, columns: Mapping[str, Value], *, aggregate: bool
+) -> LazyTable:
+    values = list(columns.values())
+
+    def batches() -> Iterator[Batch]:
+        with ExitStack() as stack:
+            sql = stream.select(
+                [*(column for value in values for column in value.selected), "1"], stack, aggregate=aggregate
+            )
+            for rows in context.store.batches(sql, compiler.bound):
+                yield list(zip(*(read_all(values, row) for row in rows), strict=True))
+
+    rest = batches()
+    first = next(rest, None)  # the statement runs now, whether or not anyone reads its rows
+    return LazyTable("", tuple(columns), [] if first is None else chain([first], rest))

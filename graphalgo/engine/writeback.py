@@ -1,0 +1,165 @@
+"""`.write({file: ..., db: ...})`: the targets, checked before training, and the task that records the run."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.algorithms import EmbeddingParams
+from graphalgo.engine.arguments import entry, pointing_into, settings
+from graphalgo.engine.context import Context
+from graphalgo.engine.runner import Run
+from graphalgo.engine.tables import LazyTable
+from graphalgo.errors import Error, ParameterError, StoreError, counted, quoted
+from graphalgo.formats.atomic import check_writable
+from graphalgo.formats.vectors import WRITERS, as_text, check_ids, format_for, write_vectors
+from graphalgo.language import syntax
+from graphalgo.language.render import render
+from graphalgo.parameters import Checked, param
+from graphalgo.store import elements, tasks
+from graphalgo.store.catalog import Catalog, check_name
+from graphalgo.store.types import TYPES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Targets(Checked):
+    file: dict[str, object] | None = param(None, help="Write a file.")
+    db: dict[str, object] | None = param(None, help="Write a node property.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileTarget(Checked):
+    filename: str = param(help="The path. If it ends in `.gz`, the file is compressed.")
+    format: str | None = param(
+        None, choices=list(WRITERS), help="Left out: `csv`, unless the name ends in `.npz` or `.parquet`."
+    )
+
+    @property
+    def path(self) -> Path:
+        return Path(self.filename)
+
+    @property
+    def chosen_format(self) -> str:
+        return self.format or format_for(self.path)
+
+    def check(self, context: Context) -> None:
+        if not self.filename or "\0" in self.filename:
+            raise ParameterError(f"{quoted(self.filename)} cannot be a file's name", "filename")
+        check_writable(self.path)
+        for used in (context.store.path, *context.session.inputs):
+            if used and used.is_file() and self.path.exists() and self.path.samefile(used):
+                what = "the database itself" if used == context.store.path else "a file that was loaded"
+                raise ParameterError(f"{quoted(self.filename)} is {what}; write the vectors elsewhere", "filename")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PropertyTarget(Checked):
+    property: str = param(help="The node property, made in every schema that lacks it.")
+    type: str | None = param(
+        None, choices=["string", "float[]"], help="Left out: the type that the property has already, or else `string`."
+    )
+    overwrite: bool = param(False, help="Replace values that no algorithm wrote.")
+
+    def check(self, context: Context, catalog: Catalog) -> str:
+        """The type to write."""
+        check_name(self.property)
+        existing = [found for found in catalog.properties("node") if found.name == self.property]
+        wanted = self.type or ("float[]" if any(found.type.name == "float[]" for found in existing) else "string")
+        for found in existing:
+            if found.type.name != wanted:
+                raise ParameterError(
+                    f"{found} is {found.type.name}, not {wanted}, and a type cannot change; choose another name",
+                    "property",
+                )
+            if not (found.computed or self.overwrite) and elements.has_elements(context.store, found.schema, found):
+                raise ParameterError(
+                    f"{found} holds values that no algorithm wrote; to replace them, give overwrite: true", "property"
+                )
+        return wanted
+
+    def write(self, context: Context, uuids: NDArray[np.int64], vectors: NDArray[np.float32]) -> int:
+        """By `_uuid`, since nodes may have come and gone during training. Returns how many got a vector."""
+        store = context.store
+        with store.transaction(write=True):
+            catalog = Catalog(store)
+            kind = TYPES[self.check(context, catalog)]
+            for schema in catalog.schemas("node").values():
+                found = schema.properties.get(self.property) or catalog.add_property(schema, self.property, kind)
+                catalog.mark(found, "computed", True)
+            # An array binds as its bytes.
+            values = map(bytes.decode, as_text(vectors)) if kind.name == "string" else vectors.astype("<f4", copy=False)
+            written = elements.update_nodes(store, found.column, zip(values, map(int, uuids), strict=True))
+            elements.clear_nodes_after(store, found.column, int(uuids.max(initial=0)))
+        return written
+
+
+def write(
+    context: Context, name: str, params: EmbeddingParams, prepare: Callable[[bool], Run], given: syntax.Expression
+) -> LazyTable:
+    file, db = _targets(context, given)
+    task = tasks.Task(name, render(context.statement), params.to_map())
+    with _recorded(context, task):
+        run = prepare(file is not None)
+        task.params, task.revision = run.params.to_map(), run.projection.revision
+        ids = (run.projection.ids or [])[run.shown]
+        if file:
+            check_ids(ids, file.chosen_format)
+        started = time.perf_counter()
+        vectors = run.compute()
+        task.engine_seconds = time.perf_counter() - started
+        if db:
+            task.result |= {"property": db.property, "nodes": db.write(context, run.projection.uuids, vectors)}
+        if file:
+            write_vectors(file.path, file.chosen_format, ids, vectors[run.shown])
+            task.result |= {"file": file.filename, "rows": len(ids)}
+            if len(ids) < len(vectors):
+                context.notice(f"limit kept the file to {len(ids):,} of {counted(len(vectors), 'node')}")
+    return LazyTable.of_rows("_task", tasks.COLUMNS, [task.row()])
+
+
+def _targets(context: Context, given: syntax.Expression) -> tuple[FileTarget | None, PropertyTarget | None]:
+    with pointing_into(given):
+        targets = Targets.from_map(settings(context, given), "target")
+        if targets.file is None and targets.db is None:
+            raise ParameterError("write() needs file: {filename: '...'} or db: {property: '...'}")
+    file = db = None
+    if targets.file is not None:
+        with pointing_into(entry(given, "file")[1]):
+            plain = {
+                name: os.fspath(value) if isinstance(value, os.PathLike) else value
+                for name, value in targets.file.items()
+            }
+            file = FileTarget.from_map(plain, "option")
+            file.check(context)
+    if targets.db is not None:
+        with pointing_into(entry(given, "db")[1]):
+            db = PropertyTarget.from_map(targets.db, "option")
+            db.check(context, Catalog(context.store))
+        context.store.check_writable()
+    return file, db
+
+
+@contextmanager
+def _recorded(context: Context, task: tasks.Task) -> Iterator[None]:
+    started = time.perf_counter()
+    try:
+        yield
+        task.status = "done"
+    except KeyboardInterrupt:
+        task.status = "stopped"
+        raise
+    except Exception as error:
+        task.result["error"] = error.message if isinstance(error, Error) else repr(error)
+        raise
+    finally:
+        task.total_seconds = time.perf_counter() - started
+        try:
+            with context.store.impatient(task.status == "stopped"):
+                tasks.record(context.store, task)
+        except StoreError as error:  # a read-only graph may still be embedded into a file
+            context.notice(f"the task was not recorded: {error.message}")

@@ -1,0 +1,82 @@
+"""Writes vectors as text or as files."""
+
+import gzip
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from graphalgo.errors import DataError, quoted
+from graphalgo.formats.atomic import replacing
+
+Vectors = NDArray[np.float32]
+_NUMBERS_PER_BATCH = 500_000
+_NEEDS_QUOTES = re.compile('[,"\r\n]|^[ \ufeff]| $')
+
+
+def as_text(vectors: Vectors) -> Iterator[bytes]:
+    """Each row as `v1,...,vd`, in the shortest digits that read back to the same float32."""
+    step = max(_NUMBERS_PER_BATCH // vectors.shape[1], 1)
+    for start in range(0, len(vectors), step):
+        yield from orjson.dumps(vectors[start : start + step], option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].split(b"],[")
+
+
+def format_for(path: Path) -> str:
+    return {".npz": "npz", ".parquet": "parquet"}.get(path.suffix.lower(), "csv")
+
+
+def check_ids(ids: Sequence[str], format_: str) -> None:
+    """Refuse ids that the format would not give back."""
+    lost = {"word2vec": r"\s|^$", "npz": r"\x00$"}.get(format_)
+    if lost and (found := next(filter(re.compile(lost).search, ids), None)) is not None:
+        raise DataError(f"the {format_} format cannot hold the id {quoted(found)}; use csv or parquet")
+
+
+def write_vectors(path: Path, format_: str, ids: Sequence[str], vectors: Vectors) -> None:
+    with replacing(path) as file:
+        if path.suffix.lower() == ".gz":
+            with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
+                WRITERS[format_](packed, ids, vectors)
+        else:
+            WRITERS[format_](file, ids, vectors)
+
+
+Sink = BinaryIO | gzip.GzipFile
+
+
+def _csv(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
+    cells = ('"' + id_.replace('"', '""') + '"' if _NEEDS_QUOTES.search(id_) else id_ for id_ in ids)
+    file.writelines(b"%b,%b\n" % (cell.encode(), row) for cell, row in zip(cells, as_text(vectors), strict=True))
+
+
+def _word2vec(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
+    file.write(b"%d %d\n" % vectors.shape)
+    rows = zip(ids, as_text(vectors), strict=True)
+    file.writelines(b"%b %b\n" % (id_.encode(), row.replace(b",", b" ")) for id_, row in rows)
+
+
+def _npz(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
+    np.savez(file, _id=np.array(ids, dtype=str), embedding_result=vectors)
+
+
+def _parquet(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+    table = pa.table({"_id": pa.array(ids, pa.string()), "embedding_result": column})
+    with pyarrow.parquet.ParquetWriter(file, table.schema, use_dictionary=False) as writer:
+        for batch in table.to_batches(max(20 * _NUMBERS_PER_BATCH // vectors.shape[1], 1)):
+            writer.write_batch(batch)
+
+
+WRITERS: dict[str, Callable[[Sink, Sequence[str], Vectors], None]] = {
+    "csv": _csv,
+    "word2vec": _word2vec,
+    "npz": _npz,
+    "parquet": _parquet,
+}

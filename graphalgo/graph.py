@@ -1,0 +1,62 @@
+"""The graph as algorithms see it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+@dataclass(frozen=True)
+class CSR:
+    """An undirected weighted graph on nodes 0..n-1, as a symmetric sparse matrix with read-only arrays.
+
+    The neighbours of u are `indices[indptr[u]:indptr[u + 1]]`, ascending, without repeats or u itself.
+    Weights are positive and finite.
+    """
+
+    indptr: NDArray[np.int64]
+    indices: NDArray[np.int32]
+    weights: NDArray[np.float64]
+
+    def __post_init__(self) -> None:
+        for array in (self.indptr, self.indices, self.weights):
+            array.flags.writeable = False  # one projection may serve many runs
+
+    @classmethod
+    def from_edges(cls, n: int, source: ArrayLike, target: ArrayLike, weights: ArrayLike = 1.0) -> Self:
+        """Build from edges that are not loops, in either direction. Parallel edges are summed.
+
+        >>> graph = CSR.from_edges(3, [0, 1, 1], [1, 0, 2], [1, 2, 4])
+        >>> graph.edges, graph.degrees.tolist()
+        (2, [3.0, 7.0, 4.0])
+        """
+        from scipy.sparse import coo_array
+
+        u, v = np.asarray(source, np.int32), np.asarray(target, np.int32)
+        w = np.broadcast_to(np.asarray(weights, np.float64), u.shape)
+        upper = coo_array((w, (np.minimum(u, v), np.maximum(u, v))), shape=(n, n)).tocsr()
+        both = upper + upper.T
+        return cls(both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False), both.data)
+
+    @property
+    def n(self) -> int:
+        return len(self.indptr) - 1
+
+    @property
+    def edges(self) -> int:
+        """How many pairs of nodes are joined."""
+        return len(self.indices) // 2
+
+    @cached_property
+    def connected(self) -> NDArray[np.bool_]:
+        """Which nodes have an edge."""
+        return np.diff(self.indptr) > 0
+
+    @cached_property
+    def degrees(self) -> NDArray[np.float64]:
+        """The summed weight of each node's edges."""
+        degrees = np.zeros(self.n)
+        degrees[self.connected] = np.add.reduceat(self.weights, self.indptr[:-1][self.connected])
+        return degrees

@@ -1,0 +1,1 @@
+"""Statement text to frozen objects that know their place in it."""

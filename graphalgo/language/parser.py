@@ -1,0 +1,187 @@
+"""Text to syntax objects, through Lark."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from lark import Lark, Token, Tree, UnexpectedInput
+
+from graphalgo.errors import Place, QueryError, quoted
+from graphalgo.language import syntax
+from graphalgo.language.diagnose import diagnose
+from graphalgo.language.statements import UnfinishedError, is_whole, split
+
+MAX_DEPTH = 50
+MAX_CHARACTERS = 50_000_000
+_MAX_DIGITS = 400
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
+
+
+def parse(text: str, file: str | None = None) -> list[syntax.Statement]:
+    """The statements of a script. `file` names it in errors."""
+    return split(_parse(text, file, "script"))
+
+
+def parse_expression(text: str, file: str | None = None) -> syntax.Expression:
+    expression: syntax.Expression = _parse(text, file, "expr")
+    return expression
+
+
+def is_complete(text: str) -> bool:
+    """Whether a shell should run this text now. False if only more lines could make a statement of it.
+
+    >>> is_complete("find().nodes() as n"), is_complete("find().nodes() as n return n")
+    (False, True)
+    """
+    try:
+        clauses = _parse(text, None, "script")
+    except UnfinishedError:
+        return False
+    except QueryError:
+        return True
+    return not clauses or clauses[-1] is None or is_whole(split(clauses)[-1])
+
+
+@cache
+def _lark() -> Lark:
+    grammar = files("graphalgo.grammar").joinpath("uql.lark").read_text("utf-8")
+    # Lark's own cache stays off: it unpickles a file from the shared temporary folder.
+    return Lark(grammar, parser="lalr", start=["script", "expr"], propagate_positions=True)
+
+
+def _parse(text: str, file: str | None, start: str) -> Any:
+    if len(text) > MAX_CHARACTERS:
+        raise QueryError(f"a script may have {MAX_CHARACTERS:,} characters; put data in a file and load() it")
+    try:
+        tree = _lark().parse(text, start)
+    except UnexpectedInput as error:
+        raise diagnose(error, text, file) from None
+    return _Builder(text, file).build(tree, 0)
+
+
+class _Builder:
+    """Turns Lark's tree into syntax objects. Each public method is a rule of the grammar."""
+
+    def __init__(self, text: str, file: str | None) -> None:
+        self._text, self._file = text, file
+
+    def build(self, tree: Tree[Token], depth: int) -> Any:
+        at = None if tree.meta.empty else Place(self._text, self._file, tree.meta.start_pos, tree.meta.end_pos)
+        if depth > MAX_DEPTH:
+            raise QueryError(f"this is nested more than {MAX_DEPTH} levels deep", at)
+        parts = [self.build(child, depth + 1) if isinstance(child, Tree) else child for child in tree.children]
+        return getattr(self, tree.data)(at, *parts)
+
+    def script(self, at: Place, *clauses: syntax.Clause | None) -> object:
+        return clauses
+
+    def end(self, at: Place) -> None:
+        return None
+
+    def chain(self, at: Place, command: syntax.Call, *rest: Any) -> object:
+        return syntax.Chain(command, rest[:-1], rest[-1] or (), at=at)
+
+    def aliases(self, at: Place, *names: syntax.Name) -> object:
+        return names
+
+    def return_(self, at: Place, *items: syntax.Item) -> object:
+        return syntax.Return(items, at=at)
+
+    def item(self, at: Place, value: syntax.Expression, alias: syntax.Name | None) -> object:
+        return syntax.Item(value, alias, at=at)
+
+    def where(self, at: Place, condition: syntax.Expression) -> object:
+        return syntax.Where(condition, at=at)
+
+    def order_by(self, at: Place, *keys: tuple[syntax.Expression, bool]) -> object:
+        return syntax.OrderBy(keys, at=at)
+
+    def sort_key(self, at: Place, key: syntax.Expression, direction: Token | None) -> object:
+        return key, direction is not None and direction.type == "DESC"
+
+    def skip(self, at: Place, count: syntax.Expression) -> object:
+        return syntax.Skip(count, at=at)
+
+    def limit(self, at: Place, count: syntax.Expression) -> object:
+        return syntax.Limit(count, at=at)
+
+    def any(self, at: Place, *operands: syntax.Expression) -> object:
+        return syntax.Operation("||", operands, at=at)
+
+    def all(self, at: Place, *operands: syntax.Expression) -> object:
+        return syntax.Operation("&&", operands, at=at)
+
+    def binary(self, at: Place, left: syntax.Expression, operator: Token, right: syntax.Expression) -> object:
+        return syntax.Operation("nin" if operator.type == "NOT_IN" else operator.lower(), (left, right), at=at)
+
+    def is_null(self, at: Place, operand: syntax.Expression, negated: Token | None) -> object:
+        return syntax.Operation("is not null" if negated else "is null", (operand,), at=at)
+
+    def unary(self, at: Place, operator: Token, operand: syntax.Expression) -> object:
+        if operator == "-" and isinstance(operand, syntax.Literal) and isinstance(operand.value, int | float):
+            return syntax.Literal(-operand.value, at=at)
+        return syntax.Operation("negate" if operator == "-" else "!", (operand,), at=at)
+
+    def member(self, at: Place, owner: syntax.Expression, member: syntax.Name) -> object:
+        return syntax.Member(owner, member, at=at)
+
+    def own_schema(self, at: Place) -> object:
+        return syntax.Name("_schema", at=at)
+
+    def selection(self, at: Place, owner: syntax.Name, *names: Any) -> object:
+        return syntax.Selection(owner, None if isinstance(names[0], Token) else names, at=at)
+
+    def number(self, at: Place, digits: Token) -> object:
+        if len(digits) > _MAX_DIGITS:
+            raise QueryError("this number is too long", at)
+        return syntax.Literal(int(digits) if digits.isdigit() else float(digits), at=at)
+
+    def string(self, at: Place, text: Token) -> object:
+        return syntax.Literal(_unescape(text), at=at)
+
+    def true(self, at: Place) -> object:
+        return syntax.Literal(True, at=at)
+
+    def false(self, at: Place) -> object:
+        return syntax.Literal(False, at=at)
+
+    def null(self, at: Place) -> object:
+        return syntax.Literal(None, at=at)
+
+    def parameter(self, at: Place, name: Token) -> object:
+        return syntax.Parameter(name[1:], at=at)
+
+    def schema(self, at: Place, name: syntax.Name | Token) -> object:
+        return syntax.Schema(name.name if isinstance(name, syntax.Name) else None, at=at)
+
+    def list_of(self, at: Place, *items: syntax.Expression) -> object:
+        return syntax.ListOf(items, at=at)
+
+    def map_of(self, at: Place, *entries: tuple[syntax.Name, syntax.Expression]) -> object:
+        seen: set[str] = set()
+        for key, _ in entries:
+            if key.name in seen:
+                raise QueryError(f"{quoted(key.name)} is given twice", key.at)
+            seen.add(key.name)
+        return syntax.MapOf(entries, at=at)
+
+    def entry(self, at: Place, key: syntax.Name, value: syntax.Expression) -> object:
+        return key, value
+
+    def key(self, at: Place, text: Token) -> object:
+        return syntax.Name(_unescape(text), at=at)
+
+    def filter(self, at: Place, condition: syntax.Expression) -> object:
+        return syntax.Filter(condition, at=at)
+
+    def call(self, at: Place, name: syntax.Name, *arguments: syntax.Expression) -> object:
+        return syntax.Call(name, arguments, at=at)
+
+    def name(self, at: Place, name: Token) -> object:
+        return syntax.Name(name.strip("`"), at=at)
+
+
+def _unescape(literal: str) -> str:
+    """Unknown escapes stay as they are, for regular expressions."""
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[0]), literal[1:-1])

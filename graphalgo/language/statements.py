@@ -1,0 +1,47 @@
+"""Where one statement ends and the next begins."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from graphalgo.errors import QueryError
+from graphalgo.language.syntax import Chain, Clause, Limit, OrderBy, Return, Skip, Statement
+
+# Commands whose rows exist only for later clauses, and the methods that make such a chain stand alone after all.
+_FEEDING_COMMANDS = {"find", "khop", "n", "algo"}
+_FINAL_METHODS = {"write", "estimate"}
+_LEADING_METHODS = {"into", "overwrite"}
+
+
+class UnfinishedError(QueryError):
+    """The text stops in the middle of a statement."""
+
+
+def split(clauses: Iterable[Clause | None]) -> list[Statement]:
+    """Group clauses into statements. None stands for a semicolon."""
+    groups: list[list[Clause]] = [[]]
+    for clause in clauses:
+        if clause is None or (_has_ended(groups[-1]) and not isinstance(clause, OrderBy | Skip | Limit)):
+            groups.append([])
+        if clause is not None:
+            groups[-1].append(clause)
+    return [_statement(group) for group in groups if group]
+
+
+def is_whole(statement: Statement) -> bool:
+    """Whether the statement could run without another clause or method."""
+    last = statement.clauses[-1]
+    if isinstance(last, Chain) and (not last.methods or last.methods[-1].key in _LEADING_METHODS):
+        return False
+    return _has_ended(statement.clauses)
+
+
+def _has_ended(clauses: Sequence[Clause]) -> bool:
+    last = next((clause for clause in reversed(clauses) if not isinstance(clause, OrderBy | Skip | Limit)), None)
+    if isinstance(last, Chain) and not last.aliases:
+        return last.command.key not in _FEEDING_COMMANDS or any(call.key in _FINAL_METHODS for call in last.methods)
+    return isinstance(last, Return)
+
+
+def _statement(clauses: Sequence[Clause]) -> Statement:
+    first, last = clauses[0].at, clauses[-1].at
+    return Statement(tuple(clauses), at=first and last and replace(first, end=last.end))

@@ -1,0 +1,133 @@
+"""Results as Python users get them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.engine.tables import LazyTable
+from graphalgo.errors import DataError, QueryError, counted, quoted, unknown
+
+Row = dict[str, Any]
+
+
+class Table(Sequence[Row]):
+    """Rows as dicts, keyed by `columns`. A vector is a list of floats."""
+
+    def __init__(self, table: LazyTable) -> None:
+        self.name, self.columns = table.name, list(table.columns)
+        batches = list(table.batches)
+        self._data = {name: _joined([batch[at] for batch in batches]) for at, name in enumerate(self.columns)}
+
+    def __len__(self) -> int:
+        return len(self._data[self.columns[0]]) if self.columns else 0
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Row]: ...
+    def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        rows = range(len(self))[index]
+        if isinstance(rows, range):
+            return [self[row] for row in rows]
+        return {name: plain(column[rows]) for name, column in self._data.items()}
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {counted(len(self), 'row')} of {self.columns}>"
+
+    def to_numpy(self, column: str) -> NDArray[Any]:
+        """One column. Vectors make a float32 matrix, those of a `string` property too; a missing one is NaN."""
+        if column not in self._data:
+            raise QueryError(unknown("column", column, self.columns))
+        values = self._data[column]
+        if isinstance(values, np.ndarray):
+            return values
+        vectors = _vectors(values)
+        if vectors is None:
+            return np.array(values, dtype=object if any(isinstance(value, str) for value in values) else None)
+        if len(widths := {len(vector) for vector in vectors if vector is not None}) > 1:
+            raise DataError(f"the lists in {quoted(column)} differ in length, so they make no matrix")
+        missing = np.full(widths.pop(), np.nan, np.float32)
+        return np.stack([missing if vector is None else vector for vector in vectors])
+
+    def to_pandas(self) -> Any:
+        """A DataFrame, with each vector as an array. It needs pandas."""
+        try:
+            import pandas as pd
+        except ImportError:
+            raise DataError("to_pandas() needs pandas: pip install pandas") from None
+        return pd.DataFrame(
+            {name: list(column) if _is_matrix(column) else column for name, column in self._data.items()}
+        )
+
+    def to_arrow(self) -> Any:
+        """A pyarrow Table."""
+        import pyarrow as pa
+
+        def array(name: str, column: Any) -> Any:
+            try:
+                return (
+                    pa.FixedSizeListArray.from_arrays(column.ravel(), column.shape[1])
+                    if _is_matrix(column)
+                    else pa.array(column)
+                )
+            except (pa.ArrowException, OverflowError) as error:
+                raise DataError(f"no Arrow type holds all of {quoted(name)}: {error}") from None
+
+        return pa.table({name: array(name, column) for name, column in self._data.items()})
+
+
+class Result(Table):
+    """What a statement gave: its first table, with all of them in `tables` and what it had to say in `notices`."""
+
+    def __init__(self, tables: Sequence[LazyTable], notices: Sequence[str]) -> None:
+        super().__init__(tables[0] if tables else LazyTable("", (), []))
+        self.tables: list[Table] = [self, *map(Table, tables[1:])] if tables else []
+        self.notices = list(notices)
+
+
+class RowStream(Iterator[Row]):
+    """Rows as dicts, made as they are asked for. Close it, or let go of it, to free the database early."""
+
+    def __init__(self, tables: Sequence[LazyTable], notices: Sequence[str]) -> None:
+        self.columns, self.notices = list(tables[0].columns) if tables else [], list(notices)
+        self._rows = (
+            dict(zip(table.columns, map(plain, row), strict=True)) for table in tables for row in table.rows()
+        )
+
+    def __next__(self) -> Row:
+        return next(self._rows)
+
+    def close(self) -> None:
+        self._rows.close()
+
+
+def plain(value: Any) -> Any:
+    """The value with nothing of numpy's in it."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _joined(parts: Sequence[Any]) -> Any:
+    if parts and isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts)
+    return [value for part in parts for value in part]
+
+
+def _is_matrix(column: Any) -> bool:
+    return isinstance(column, np.ndarray) and column.ndim == 2
+
+
+def _vectors(values: Sequence[Any]) -> list[Any] | None:
+    """The values as arrays, if they are lists or vectors written as text."""
+    first = next((value for value in values if value is not None), None)
+    if isinstance(first, str) and "," in first:
+        try:
+            return [None if value is None else np.array(value.split(","), np.float32) for value in values]
+        except (ValueError, AttributeError):
+            return None
+    return list(values) if isinstance(first, np.ndarray | list) else None

@@ -1,0 +1,1 @@
+"""The SQLite file: its format, catalogue, elements and tasks."""

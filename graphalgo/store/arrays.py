@@ -1,0 +1,59 @@
+"""Reads the stored graph into arrays. Call inside one transaction, so that the arrays agree."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.errors import DataError
+from graphalgo.store.catalog import Kind, Property
+from graphalgo.store.connection import Store
+
+_CHUNK = 200_000
+
+
+def integers(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]:
+    """System columns, in `_uuid` order.
+
+    SQLite joins each chunk into one string for numpy to parse, which is several times as fast as a Python
+    object for each value.
+    """
+    joined = ", ".join(f"group_concat({column})" for column in columns)
+    sql = (
+        f"SELECT max(last), {joined} FROM"
+        f" (SELECT _uuid AS last, {', '.join(columns)} FROM {kind}s WHERE _uuid > ? ORDER BY _uuid LIMIT {_CHUNK})"
+    )
+    parts = [[np.empty(0, np.int64)] for _ in columns]
+    last = -(2**63)
+    while (row := store.rows(sql, (last,))[0])[0] is not None:
+        last = row[0]
+        for part, text in zip(parts, row[1:], strict=True):
+            part.append(np.fromstring(text, np.int64, sep=","))
+    return [np.concatenate(part) for part in parts]
+
+
+def numbers(store: Store, properties: Sequence[Property]) -> NDArray[np.float64]:
+    """Each edge's value of whichever of the properties its schema has, in `_uuid` order. NaN stands for none."""
+    cases = " ".join(f'WHEN {found.schema.id} THEN t."{found.column}"' for found in properties)
+    try:
+        return np.fromiter(_column(store, f"SELECT CASE _schema {cases} END FROM edges t ORDER BY _uuid"), np.float64)
+    except ValueError as error:
+        raise DataError(f"another program has stored something that is no number in {properties[0]}: {error}") from None
+
+
+def node_ids(store: Store) -> list[str]:
+    """Every `_id`, in `_uuid` order."""
+    return list(_column(store, "SELECT _id FROM nodes ORDER BY _uuid"))
+
+
+def edge_at(store: Store, position: int) -> tuple[int, str, str]:
+    """`_uuid`, `_from` and `_to` of the edge at a position in those arrays."""
+    ends = ", ".join(f"(SELECT _id FROM nodes WHERE _uuid = t.{end})" for end in ("_from_uuid", "_to_uuid"))
+    [(uuid, source, target)] = store.rows(f"SELECT _uuid, {ends} FROM edges t ORDER BY 1 LIMIT 1 OFFSET ?", (position,))
+    return uuid, source, target
+
+
+def _column(store: Store, sql: str) -> Iterator[Any]:
+    return chain.from_iterable(chain.from_iterable(store.batches(sql)))

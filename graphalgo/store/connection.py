@@ -1,0 +1,122 @@
+"""One connection to a graph file: statements, transactions, and SQLite's errors in our terms."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from graphalgo.errors import DataError, StoreError, printable
+
+MEMORY = ":memory:"
+LOCK_WAIT_SECONDS = 120
+Bindings = Sequence[object] | Mapping[str, object]
+
+_CAUSES = {
+    sqlite3.SQLITE_BUSY: "another program keeps it locked",
+    sqlite3.SQLITE_NOTADB: "not a graphalgo database",
+    sqlite3.SQLITE_CANTOPEN: "cannot be opened; check that its folder exists and that you may write there",
+    sqlite3.SQLITE_READONLY: "the file or its folder is read-only",
+    sqlite3.SQLITE_CORRUPT: "the file is damaged or cut short",
+    sqlite3.SQLITE_FULL: "the disk is full",
+}
+
+
+class Store:
+    def __init__(self, path: str, create: bool) -> None:
+        self.path = None if path == MEMORY else Path(path).absolute()
+        self.name = printable(path)
+        self._patience = LOCK_WAIT_SECONDS
+        if self.path and not create and not self.path.exists():
+            raise StoreError(f"{self.name}: no such database")
+        with self.translated():
+            # SQLite's own wait for a lock is deaf to Ctrl-C, so it is short, and `execute` repeats it.
+            self.connection = sqlite3.connect(self.path or MEMORY, timeout=0.2, isolation_level=None)
+        # Calling back into Python is what lets Ctrl-C stop a long statement.
+        self.connection.set_progress_handler(lambda: False, 200_000)
+
+    def close(self) -> None:
+        with self.translated():
+            self.connection.close()
+
+    @contextmanager
+    def translated(self) -> Iterator[None]:
+        try:
+            yield
+        except UnicodeEncodeError as error:
+            raise DataError(f"text that is not valid Unicode cannot be stored: {error.reason}") from None
+        except sqlite3.Error as error:
+            if _code(error) == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from None
+            raise StoreError(f"{self.name}: {_CAUSES.get(_code(error), error)}") from error
+
+    def execute(self, sql: str, bindings: Bindings = ()) -> sqlite3.Cursor:
+        deadline = time.monotonic() + self._patience
+        with self.translated():
+            while True:
+                try:
+                    return self.connection.execute(sql, bindings)
+                except sqlite3.OperationalError as error:
+                    if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                        raise
+
+    def execute_many(self, sql: str, rows: Iterable[Bindings]) -> int:
+        """Run a change for each row, inside a transaction. Returns how many elements it touched."""
+        with self.translated():
+            return self.connection.executemany(sql, rows).rowcount
+
+    def rows(self, sql: str, bindings: Bindings = ()) -> list[Any]:
+        with self.translated():
+            return self.execute(sql, bindings).fetchall()
+
+    def value(self, sql: str, bindings: Bindings = ()) -> Any:
+        """The first value of the first row, or None."""
+        rows = self.rows(sql, bindings)
+        return rows[0][0] if rows else None
+
+    def batches(self, sql: str, bindings: Bindings = (), size: int = 256) -> Iterator[list[Any]]:
+        """Rows, fetched as they are asked for. Dropping the iterator releases the read lock."""
+        cursor = self.execute(sql, bindings)
+        with self.translated():
+            while batch := cursor.fetchmany(size):
+                yield batch
+
+    @contextmanager
+    def transaction(self, *, write: bool) -> Iterator[None]:
+        """All of what happens inside, or none. Inside another transaction it joins that one."""
+        with self.translated():
+            outermost = not self.connection.in_transaction
+        if not outermost:
+            yield
+            return
+        try:
+            # A writer locks at once: upgrading a read lock later can fail without waiting.
+            self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+            yield
+            self.execute("COMMIT")
+        finally:
+            self.connection.rollback()
+
+    @contextmanager
+    def impatient(self, hurry: bool) -> Iterator[None]:
+        """If in a hurry, give up on a lock at once."""
+        self._patience = 0 if hurry else LOCK_WAIT_SECONDS
+        try:
+            yield
+        finally:
+            self._patience = LOCK_WAIT_SECONDS
+
+    def check_writable(self) -> None:
+        """Fail now, and not after a long computation. SQLite keeps its journal beside the file."""
+        if self.path and not all(os.access(path, os.W_OK) for path in (self.path, self.path.resolve().parent)):
+            raise StoreError(f"{self.name}: {_CAUSES[sqlite3.SQLITE_READONLY]}")
+
+    @property
+    def revision(self) -> int:
+        return int(self.value("SELECT revision FROM graph"))
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -1,0 +1,33 @@
+"""Temporary tables, which let SQL read rows that were made in Python."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from graphalgo.errors import StoreError
+from graphalgo.store.connection import Store
+
+
+class Scratch:
+    """Lends tables with the columns `_row, c0, c1, ...`. They are emptied and lent again, because SQLite cannot drop
+    a table while any stream on the connection is still being read."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lent: set[str] = set()
+
+    def fill(self, width: int, rows: Iterable[Sequence[object]]) -> str:
+        """The name of a table that holds the rows until it is released."""
+        names = (f"temp.rows_{width}_{number}" for number in itertools.count())
+        table = next(name for name in names if name not in self._lent)
+        columns = ", ".join(f"c{column}" for column in range(width))
+        with self._store.transaction(write=False):
+            self._store.execute(f"CREATE TABLE IF NOT EXISTS {table} (_row INTEGER PRIMARY KEY, {columns})")
+            self._store.execute_many(f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * width)})", rows)
+        self._lent.add(table)
+        return table
+
+    def release(self, table: str) -> None:
+        with suppress(StoreError):  # the connection may be closed, and the table gone with it
+            self._store.execute(f"DELETE FROM {table}")
+            self._lent.remove(table)
