@@ -14,12 +14,14 @@ CREATE TABLE schemas (
 );
 INSERT INTO schemas (kind, name) VALUES ('node', 'default'), ('edge', 'default');
 
--- A property's values are a column of nodes or edges. Schemas share the column if name and type agree.
+-- A property's values are a column of nodes or edges or, for vectors, of a table of their own that is keyed by _uuid.
+-- Schemas share the column if name and type agree.
 CREATE TABLE properties (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     schema INTEGER NOT NULL REFERENCES schemas (id),
     name TEXT NOT NULL,
     type TEXT NOT NULL,
+    table_name TEXT NOT NULL,
     column_name TEXT NOT NULL,
     description TEXT NOT NULL DEFAULT '',
     lte INTEGER NOT NULL DEFAULT 0,

@@ -97,11 +97,12 @@ def _insert(store: Store, catalog: Catalog, schema: Schema, maps: _Maps, last_uu
         columns["_id"] = _new_ids(store, maps, uuids)
     else:
         columns |= {f"{end}_uuid": _ends(store, maps, end) for end in ("_from", "_to")}
-    for found in (schema.properties[name] for name in names if name in schema.properties):
-        columns[found.column] = maps.column(found.name, found.type.encode)
+    given = [schema.properties[name] for name in names if name in schema.properties]
+    properties = {found: maps.column(found.name, found.type.encode) for found in given}
+    for found in given:
         catalog.mark(found, "computed", False)
     with elements.bulk(store) if len(uuids) >= _BULK else nullcontext():
-        elements.insert(store, schema, columns)
+        elements.insert(store, schema, columns, properties)
 
 
 def _uuids(maps: _Maps, last: int) -> list[int]:

@@ -75,11 +75,11 @@ class _Loader:
         for column in self.found.properties:
             # Whole weights today must not shut out fractions in the next file.
             target = self._property(schema, column.name, "double" if column.name == WEIGHT else column.inferred_type)
-            properties[target.column] = self._encoded(column, target, column.values(target.type.name))
+            properties[target] = self._encoded(column, target, column.values(target.type.name))
         for start in range(0, len(ends), _EDGES_PER_BATCH):
             rows = slice(start, start + _EDGES_PER_BATCH)
             columns = {"_from_uuid": ends[rows, 0].tolist(), "_to_uuid": ends[rows, 1].tolist()}
-            elements.insert(self.store, schema, columns | {name: values[rows] for name, values in properties.items()})
+            elements.insert(self.store, schema, columns, {key: values[rows] for key, values in properties.items()})
         return schema.name, int(np.sum(homes == 0)), 0, len(ends)
 
     def nodes(self, options: NodeOptions) -> tuple[str, int, int, int]:
@@ -114,7 +114,7 @@ class _Loader:
             else np.zeros((2, len(ids)), np.int64)
         )
         new = [id_ for id_ in ids if id_ not in known]
-        elements.insert(self.store, schema, {"_id": new})
+        elements.insert(self.store, schema, {"_id": new}, {})
         uuids[homes == 0] = last + 1 + np.arange(len(new))
         return uuids, homes
 
@@ -138,7 +138,7 @@ class _Loader:
             self.catalog.mark(
                 new, "computed", old.computed and (new.computed or not elements.has_elements(self.store, schema, new))
             )
-        elements.update_nodes(self.store, "_schema", ((schema.id, uuid) for uuid in moving))
+        elements.move_nodes(self.store, moving, schema)
         homes[:] = schema.id
 
     def _set(
@@ -164,7 +164,7 @@ class _Loader:
                 message = f"this id has another {quoted(column.name)} further up; to keep all, give collect: [{quoted(column.name)}]"
                 raise self.found.grid.error(row, message)
         stored = self._encoded(column, target, list(merged.values()), list(first_rows.values()))
-        elements.update_nodes(self.store, target.column, zip(stored, merged, strict=True))
+        elements.set_values(self.store, target, list(merged), stored)
 
     def _encoded(
         self, column: Column, target: Property, values: list[Any], rows: Sequence[int] | None = None

@@ -113,7 +113,7 @@ class Element:
     def _property(self, properties: Sequence[Property]) -> Value:
         """Schemas that give one name different types have a column each, and an element fills at most one."""
         columns = list(
-            {found.column: Value(f'{self.table}."{found.column}"', found.type) for found in properties}.values()
+            {found.column: Value(found.sql(self.table), found.type) for found in properties}.values()
         )
         if len(columns) == 1:
             return columns[0]

@@ -17,13 +17,13 @@ from graphalgo.engine.runner import Run
 from graphalgo.engine.tables import LazyTable
 from graphalgo.errors import Error, ParameterError, StoreError, counted, quoted
 from graphalgo.formats.atomic import check_writable
-from graphalgo.formats.vectors import WRITERS, as_text, check_ids, format_for, write_vectors
+from graphalgo.formats.vectors import WRITERS, as_text, batches, check_ids, format_for, write_vectors
 from graphalgo.language import syntax
 from graphalgo.language.render import render
 from graphalgo.parameters import Checked, param
-from graphalgo.store import elements, tasks
+from graphalgo.store import arrays, elements, tasks
 from graphalgo.store.catalog import Catalog, check_name
-from graphalgo.store.types import TYPES
+from graphalgo.store.types import TYPES, packed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,13 +89,16 @@ class PropertyTarget(Checked):
             catalog = Catalog(store)
             kind = TYPES[self.check(context, catalog)]
             for schema in catalog.schemas("node").values():
-                found = schema.properties.get(self.property) or catalog.add_property(schema, self.property, kind)
+                found = schema.properties.get(self.property)
+                found = found or catalog.add_property(schema, self.property, kind, vectors=True)
                 catalog.mark(found, "computed", True)
-            # An array binds as its bytes.
-            values = map(bytes.decode, as_text(vectors)) if kind.name == "string" else vectors.astype("<f4", copy=False)
-            written = elements.update_nodes(store, found.column, zip(values, map(int, uuids), strict=True))
-            elements.clear_nodes_after(store, found.column, int(uuids.max(initial=0)))
-        return written
+            elements.clear_values(store, found)
+            rows = np.flatnonzero(np.isin(uuids, arrays.integers(store, "node", "_uuid")[0]))
+            for batch in batches(len(rows), vectors.shape[1]):
+                chosen = vectors[rows[batch]]
+                values = [text.decode() for text in as_text(chosen)] if kind.name == "string" else packed(chosen)
+                elements.set_values(store, found, uuids[rows[batch]].tolist(), values)
+        return len(rows)
 
 
 def write(

@@ -6,12 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from graphalgo.errors import DataError, ParameterError, counted, excerpt, printable, quoted
@@ -150,4 +149,4 @@ def _without_blanks(grid: Grid) -> Grid:
     grid = replace(grid, columns=[column for column in grid.columns if column.null_count < len(column)])
     if not grid.columns or not all(column.null_count for column in grid.columns):
         return grid
-    return grid.take(pc.indices_nonzero(reduce(pc.or_, (column.is_valid() for column in grid.columns))))
+    return grid.keep(np.any([column.is_valid() for column in grid.columns], axis=0))

@@ -107,10 +107,10 @@ def _choose_delimiter(text: str, origin: str, *, single: bool) -> str:
     """The one that splits the most rows evenly. Spaces come last, because ids may hold them."""
     start = _start(text)
     samples = {mark: [row for _, row in Dialect(start, mark, False, []).sample()] for mark in _NAMES if mark != " "}
-    spaced = [row for _, row in Dialect(_single_spaces(start), " ", False, []).sample()]
     for mark, rows in samples.items():
         if any(len(row) > 1 and is_usual_header(row) for row in rows[:_MOST_TITLE_ROWS]):
             return mark
+    spaced = [row for _, row in Dialect(_single_spaces(start), " ", False, []).sample()]
 
     def evenness(mark: str) -> float:
         widths = [len(row) for row in samples[mark] if len(row) > 1]

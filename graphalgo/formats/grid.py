@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-import pyarrow as pa
+import numpy as np
+from numpy.typing import NDArray
 
 from graphalgo.errors import DataError
 
@@ -21,18 +22,20 @@ class Grid:
     delimiter: str | None = None
     two_sided: bool = False  # the file says that sources and targets are numbered apart
     notes: list[str] = field(default_factory=list)  # what was assumed
-    source_rows: Array | None = None  # where each row stood in the source, once some are dropped
+    source_rows: NDArray[np.intp] | None = None  # where each row stood in the source, once some are dropped
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
     def error(self, row: int, message: str) -> DataError:
-        return self.complain(row if self.source_rows is None else self.source_rows[row].as_py(), message)
+        return self.complain(row if self.source_rows is None else int(self.source_rows[row]), message)
 
     def row(self, row: int) -> list[Any]:
         return [column[row].as_py() for column in self.columns]
 
-    def take(self, rows: Array) -> Self:
+    def keep(self, wanted: NDArray[np.bool_]) -> Self:
         """The grid of just these rows."""
-        source_rows = pa.array(rows) if self.source_rows is None else self.source_rows.take(rows)
-        return replace(self, columns=[column.take(rows) for column in self.columns], source_rows=source_rows)
+        rows = np.flatnonzero(wanted)
+        unbroken = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
+        columns = [column[rows[0] : rows[-1] + 1] if unbroken else column.take(rows) for column in self.columns]
+        return replace(self, columns=columns, source_rows=rows if self.source_rows is None else self.source_rows[rows])

@@ -75,7 +75,7 @@ def _take_header(grid: Grid, roles: Roles, options: ReadOptions) -> Grid:
     if repeats.sum() > 1:
         grid.notes.append(f"{counted(int(repeats.sum()) - 1, 'repeat')} of it skipped")
     names = [name or f"column{position}" for position, name in enumerate(first, 1)]
-    return replace(grid.take(np.flatnonzero(~repeats)), names=names)
+    return replace(grid.keep(~repeats), names=names)
 
 
 def _starts_with_header(grid: Grid, first: Sequence[str], roles: Roles) -> bool:

@@ -14,15 +14,20 @@ from graphalgo.errors import DataError, quoted
 from graphalgo.formats.atomic import replacing
 
 Vectors = NDArray[np.float32]
-_NUMBERS_PER_BATCH = 500_000
+_NUMBERS_PER_BATCH = 128_000
+_NUMBERS_PER_ROW_GROUP = 10_000_000
 _NEEDS_QUOTES = re.compile('[,"\r\n]|^[ \ufeff]| $')
+
+
+def batches(rows: int, dimension: int) -> Iterator[slice]:
+    """Rows in pieces that are small enough for the cache and for Ctrl-C."""
+    step = max(_NUMBERS_PER_BATCH // dimension, 1)
+    return (slice(start, start + step) for start in range(0, rows, step))
 
 
 def as_text(vectors: Vectors) -> Iterator[bytes]:
     """Each row as `v1,...,vd`, in the shortest digits that read back to the same float32."""
-    step = max(_NUMBERS_PER_BATCH // vectors.shape[1], 1)
-    for start in range(0, len(vectors), step):
-        yield from orjson.dumps(vectors[start : start + step], option=orjson.OPT_SERIALIZE_NUMPY)[2:-2].split(b"],[")
+    return (orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for row in vectors)
 
 
 def format_for(path: Path) -> str:
@@ -70,7 +75,7 @@ def _parquet(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
     column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
     table = pa.table({"_id": pa.array(ids, pa.string()), "embedding_result": column})
     with pyarrow.parquet.ParquetWriter(file, table.schema, use_dictionary=False) as writer:
-        for batch in table.to_batches(max(20 * _NUMBERS_PER_BATCH // vectors.shape[1], 1)):
+        for batch in table.to_batches(max(_NUMBERS_PER_ROW_GROUP // vectors.shape[1], 1)):
             writer.write_batch(batch)
 
 

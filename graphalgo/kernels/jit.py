@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -16,13 +18,27 @@ F = TypeVar("F", bound=Callable[..., Any])
 _SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))).hexdigest()[:10]
 
 
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """Before it loads cached code, numba readies its whole compiler, which is a third of a short run's time. Our
+    kernels need only its runtime. A miss goes on to compile, and that readies the rest."""
+
+    def load_overload(self, signature: object, context: object) -> object:
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+        return None
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, and its code is cached on disk."""
     function.__qualname__ += f"_{_SOURCES}"
-    try:
-        return cast(F, njit(function, nogil=True, error_model="numpy", cache=True))
-    except RuntimeError:  # no folder for the cache can be written
-        return cast(F, njit(function, nogil=True, error_model="numpy"))
+    compiled = njit(function, nogil=True, error_model="numpy")
+    with suppress(RuntimeError):  # no folder for the cache can be written
+        compiled.enable_caching()
+        # These are numba's private names. If a release drops them, only the head start is lost.
+        if all(hasattr(FunctionCache, name) for name in ("_load_overload", "_guard_against_spurious_io_errors")):
+            compiled._cache = _QuickCache(function)
+    return cast(F, compiled)
 
 
 def helper(function: F) -> F:

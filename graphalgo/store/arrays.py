@@ -21,10 +21,8 @@ def integers(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]
     object for each value.
     """
     joined = ", ".join(f"group_concat({column})" for column in columns)
-    sql = (
-        f"SELECT max(last), {joined} FROM"
-        f" (SELECT _uuid AS last, {', '.join(columns)} FROM {kind}s WHERE _uuid > ? ORDER BY _uuid LIMIT {_CHUNK})"
-    )
+    chunk = f"SELECT _uuid AS last, {', '.join(columns)} FROM {kind}s WHERE _uuid > ? ORDER BY _uuid LIMIT {_CHUNK}"
+    sql = f"SELECT max(last), {joined} FROM ({chunk})"
     parts = [[np.empty(0, np.int64)] for _ in columns]
     last = -(2**63)
     while (row := store.rows(sql, (last,))[0])[0] is not None:
@@ -36,7 +34,7 @@ def integers(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]
 
 def numbers(store: Store, properties: Sequence[Property]) -> NDArray[np.float64]:
     """Each edge's value of whichever of the properties its schema has, in `_uuid` order. NaN stands for none."""
-    cases = " ".join(f'WHEN {found.schema.id} THEN t."{found.column}"' for found in properties)
+    cases = " ".join(f"WHEN {found.schema.id} THEN {found.sql('t')}" for found in properties)
     try:
         return np.fromiter(_column(store, f"SELECT CASE _schema {cases} END FROM edges t ORDER BY _uuid"), np.float64)
     except ValueError as error:

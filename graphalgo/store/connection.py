@@ -62,10 +62,10 @@ class Store:
                     if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                         raise
 
-    def execute_many(self, sql: str, rows: Iterable[Bindings]) -> int:
-        """Run a change for each row, inside a transaction. Returns how many elements it touched."""
+    def execute_many(self, sql: str, rows: Iterable[Bindings]) -> None:
+        """Run a change for each row, inside a transaction."""
         with self.translated():
-            return self.connection.executemany(sql, rows).rowcount
+            self.connection.executemany(sql, rows)
 
     def rows(self, sql: str, bindings: Bindings = ()) -> list[Any]:
         with self.translated():

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from graphalgo.store.catalog import Kind, Property, Schema
 from graphalgo.store.connection import Store
 
+Values = Sequence[object]
 _VALUES_PER_STATEMENT = 2000  # many rows to a statement halve the time of an insert
 
 
@@ -21,7 +22,7 @@ def counts(store: Store, kind: Kind) -> dict[int, int]:
 
 def has_elements(store: Store, schema: Schema, holding: Property | None = None) -> bool:
     """Whether the schema has an element, or one with a value for the given property."""
-    condition = f'AND t."{holding.column}" IS NOT NULL' if holding else ""
+    condition = f"AND {holding.sql('t')} IS NOT NULL" if holding else ""
     return bool(store.value(f"SELECT 1 FROM {schema.kind}s t WHERE _schema = ? {condition} LIMIT 1", (schema.id,)))
 
 
@@ -32,28 +33,33 @@ def find_nodes(store: Store, column: str, keys: Sequence[object]) -> Iterator[tu
         yield from store.rows(f"SELECT _id, _uuid, _schema FROM nodes WHERE {column} IN ({_marks(len(chunk))})", chunk)
 
 
-def insert(store: Store, schema: Schema, columns: Mapping[str, Sequence[object]]) -> None:
-    """Add elements, given as one sequence of values for each column."""
-    width, values = len(columns), list(columns.values())
-    names = ", ".join(f'"{name}"' for name in columns)
-    step = max(_VALUES_PER_STATEMENT // width, 1)
-    for start in range(0, len(values[0]), step):
-        count = min(step, len(values[0]) - start)
-        flat: list[object] = [None] * (count * width)
-        for offset, column in enumerate(values):
-            flat[offset::width] = column[start : start + count]
-        rows = ", ".join([f"({schema.id}, {_marks(width)})"] * count)
-        # OR FAIL spares SQLite a journal for each statement: the whole transaction is undone on an error anyway.
-        store.execute(f"INSERT OR FAIL INTO {schema.kind}s (_schema, {names}) VALUES {rows}", flat)
+def insert(store: Store, schema: Schema, system: Mapping[str, Values], properties: Mapping[Property, Values]) -> None:
+    """Add elements, given as the values of each system column and property. Without `_uuid`s, they count on."""
+    first = last_uuid(store, schema.kind) + 1
+    columns = {**system, **{found.column: values for found, values in properties.items() if not found.apart}}
+    _insert(store, "FAIL", f"{schema.kind}s", columns, {"_schema": schema.id})
+    for found, values in properties.items():
+        if found.apart:
+            set_values(store, found, system.get("_uuid", range(first, first + len(values))), values)
 
 
-def update_nodes(store: Store, column: str, values: Iterable[tuple[object, int]]) -> int:
-    """Set one column from (value, `_uuid`) pairs. Returns how many of the nodes exist."""
-    return store.execute_many(f'UPDATE OR FAIL nodes SET "{column}" = ? WHERE _uuid = ?', values)
+def set_values(store: Store, target: Property, uuids: Values, values: Values) -> None:
+    """Set one property of elements that exist."""
+    if target.apart:
+        _insert(store, "REPLACE", target.table, {"_uuid": uuids, target.column: values}, {})
+    else:
+        rows = zip(values, uuids, strict=True)
+        store.execute_many(f'UPDATE OR FAIL {target.table} SET "{target.column}" = ? WHERE _uuid = ?', rows)
 
 
-def clear_nodes_after(store: Store, column: str, uuid: int) -> None:
-    store.execute(f'UPDATE nodes SET "{column}" = NULL WHERE _uuid > ?', (uuid,))
+def clear_values(store: Store, target: Property) -> None:
+    """In every schema that shares its column."""
+    table, column = f'"{target.table}"', f'"{target.column}"'
+    store.execute(f"DELETE FROM {table}" if target.apart else f"UPDATE {table} SET {column} = NULL")
+
+
+def move_nodes(store: Store, uuids: Iterable[int], schema: Schema) -> None:
+    store.execute_many(f"UPDATE OR FAIL nodes SET _schema = {schema.id} WHERE _uuid = ?", zip(uuids))
 
 
 def delete_all(store: Store, schema: Schema) -> None:
@@ -70,6 +76,20 @@ def bulk(store: Store) -> Iterator[None]:
     for _, definition in triggers:
         store.execute(definition)
     store.execute("UPDATE graph SET revision = revision + 1")
+
+
+def _insert(store: Store, conflict: str, table: str, columns: Mapping[str, Values], fixed: Mapping[str, int]) -> None:
+    """With FAIL, SQLite keeps no journal for each statement: on an error the whole transaction is undone anyway."""
+    width, values = len(columns), list(columns.values())
+    names = ", ".join(f'"{name}"' for name in (*columns, *fixed))
+    row = f"({', '.join([_marks(width), *map(str, fixed.values())])})"
+    step = max(_VALUES_PER_STATEMENT // width, 1)
+    for start in range(0, len(values[0]), step):
+        count = min(step, len(values[0]) - start)
+        flat: list[object] = [None] * (count * width)
+        for offset, column in enumerate(values):
+            flat[offset::width] = column[start : start + count]
+        store.execute(f'INSERT OR {conflict} INTO "{table}" ({names}) VALUES {", ".join([row] * count)}', flat)
 
 
 def _marks(count: int) -> str:

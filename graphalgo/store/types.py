@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphalgo.errors import DataError, QueryError, quoted, unknown
 
@@ -61,13 +62,19 @@ def _float(value: Any) -> float:
     return float(str(_floats([value])[0]))
 
 
-def _floats(values: Any) -> np.ndarray[Any, np.dtype[np.float32]]:
+def _floats(values: Any) -> NDArray[np.float32]:
     wide = np.array([_double(value) for value in _items(values)])
     with np.errstate(over="ignore"):
         narrow = wide.astype("<f4")
     if (np.isinf(narrow) != np.isinf(wide)).any():
         raise ValueError("it is too large for 32 bits")
     return narrow
+
+
+def packed(vectors: NDArray[np.float32]) -> list[bytearray]:
+    """Each row as a `float[]` is stored. Of the binary types, sqlite3 binds this one fastest."""
+    whole, size = bytearray(vectors.astype("<f4", copy=False).data), 4 * vectors.shape[1]
+    return [whole[start : start + size] for start in range(0, len(whole), size)]
 
 
 def _string(value: Any) -> str:
