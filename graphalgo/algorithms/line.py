@@ -14,12 +14,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, AlgorithmError, EmbeddingParams, Estimate, Job, ParameterError, param
+from graphalgo.algorithms.interface import NEGLIGIBLE
 from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.skipgram import DivergedError, Trainer, row_width
 
 MAX_ITERATIONS = 100_000
+_ITERATIONS = 10
+_USUAL_RATE, _HIGHEST_RATE = 0.0175, 0.05
 _SAMPLES_PER_NODE, _SAMPLES_PER_EDGE = 500, 2  # in one iteration, whichever gives more
 _TOO_FEW = 10  # a budget under this part of one iteration leaves mostly noise
 
@@ -29,9 +32,13 @@ class Params(EmbeddingParams):
     train_order: int = param(
         1, choices=[1, 2, 3], help="1: neighbours are close. 2: nodes with the same neighbours are. 3: both, joined."
     )
-    train_total_num: int = param(10, ge=1, help="Iterations, each of max(500 x connected nodes, 2 x edges) samples.")
+    train_total_num: int = param(
+        _ITERATIONS, ge=1, help="Iterations, each of max(500 x connected nodes, 2 x edges) samples."
+    )
     samples: int | None = param(None, ge=1, le=10**15, help="The exact number of edge samples, instead of iterations.")
-    learning_rate: float = param(0.025, gt=0, lt=1, help="The rate at the start.")
+    learning_rate: float | None = param(
+        None, gt=0, lt=1, help="The rate at the start. Left out: 0.0175, or up to 0.05 on less than the default budget."
+    )
     min_learning_rate: float | None = param(
         None, gt=0, lt=1, help="The rate at the end; it falls linearly. Left out: learning_rate / 10,000."
     )
@@ -46,10 +53,9 @@ class Params(EmbeddingParams):
                 f" for a number of edge samples, give samples: {self.train_total_num}",
                 "train_total_num",
             )
-        if self.min_learning_rate is not None and self.min_learning_rate >= self.learning_rate:
-            raise ParameterError(
-                f"min_learning_rate must be below learning_rate, {self.learning_rate}", "min_learning_rate"
-            )
+        highest = self.learning_rate or _USUAL_RATE
+        if self.min_learning_rate is not None and self.min_learning_rate >= highest:
+            raise ParameterError(f"min_learning_rate must be below learning_rate, {highest}", "min_learning_rate")
 
 
 def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
@@ -64,7 +70,7 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     shuffle_key, *keys = (
         np.random.SeedSequence(params.seed % 2**64).generate_state(5, np.uint64) >> np.uint64(1)
     ).tolist()
-    rates = params.learning_rate, _last_rate(params)
+    rates = _rates(graph, params)
 
     def train(part: int) -> NDArray[np.float32]:
         order, dimension = parts[part]
@@ -85,11 +91,12 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
             pairs = cells.edge_pairs(graph, blocks, shuffle_key)
             halves = [train(part) for part in range(len(parts))]
     except DivergedError:
-        raise AlgorithmError(f"training diverged at learning_rate {params.learning_rate}; try a lower one") from None
+        raise AlgorithmError(f"training diverged at learning_rate {rates[0]}; try a lower one") from None
     if params.train_order != 3:
         return halves[0]
     for half in halves:
-        half /= np.maximum(np.sqrt(np.einsum("ij,ij->i", half, half)), np.finfo(np.float32).tiny)[:, None]
+        lengths = np.sqrt(np.einsum("ij,ij->i", half, half))
+        half /= np.where(lengths < NEGLIGIBLE, np.inf, lengths)[:, None]  # rounding noise is not blown up
     return np.hstack(halves)
 
 
@@ -107,7 +114,8 @@ def estimate(graph: CSR, params: Params) -> Estimate:
 
 
 def resolve(graph: CSR, params: Params) -> Params:
-    return replace(params, samples=_samples(graph, params) or None, min_learning_rate=_last_rate(params) or None)
+    first, last = _rates(graph, params)
+    return replace(params, samples=_samples(graph, params) or None, learning_rate=first, min_learning_rate=last or None)
 
 
 def _iteration(graph: CSR) -> int:
@@ -118,8 +126,11 @@ def _samples(graph: CSR, params: Params) -> int:
     return params.samples or params.train_total_num * _iteration(graph)
 
 
-def _last_rate(params: Params) -> float:
-    return params.min_learning_rate or params.learning_rate / 10_000
+def _rates(graph: CSR, params: Params) -> tuple[float, float]:
+    """A short run needs longer steps to get anywhere; a long one ends better on short ones."""
+    shortfall = _ITERATIONS * _iteration(graph) / max(_samples(graph, params), 1)
+    first = params.learning_rate or round(min(_USUAL_RATE * max(shortfall, 1) ** 0.5, _HIGHEST_RATE), 4)
+    return first, params.min_learning_rate or first / 10_000
 
 
 def _parts(params: Params) -> list[tuple[int, int]]:
@@ -134,7 +145,7 @@ def _warn_of_too_few(graph: CSR, samples: int, notice: Callable[[str], None]) ->
     if samples * _TOO_FEW < _iteration(graph):
         notice(
             f"{counted(samples, 'sample')}, or {samples / graph.edges:.3g} samples per edge, is too few to learn much;"
-            f" the default for this graph is {Params().train_total_num * _iteration(graph):,}"
+            f" the default for this graph is {_ITERATIONS * _iteration(graph):,}"
         )
     elif rare := np.count_nonzero(graph.degrees[graph.connected] * samples < graph.degrees.sum()):
         notice(f"{counted(int(rare), 'node')} may keep the random start: such light edges are drawn less than once")

@@ -16,7 +16,7 @@ from graphalgo.errors import counted, printable
 
 _FORMULA = re.compile(r"\s*(=|[-+@].*[(|!])", re.DOTALL)
 _MEASURED_ROWS = 1000
-_NARROWEST = 10
+_NARROWEST, _WIDE, _FEW_COLUMNS = 10, 120, 6
 _GAP = "  "
 
 
@@ -72,6 +72,10 @@ def table_lines(table: LazyTable, width: int | None) -> Iterator[str]:
     rows = ([printable(_text(value)) for value in row] for row in table.rows())
     header, measured = [printable(name) for name in table.columns], list(islice(rows, _MEASURED_ROWS))
     natural = [max(map(cell_len, column)) for column in zip(header, *measured, strict=True)]
+    if len(measured) == 1 and len(header) > _FEW_COLUMNS and sum(natural) > (width or _WIDE):
+        side = max(map(cell_len, header))  # one wide row, such as a task's, reads better down the page
+        yield from (set_cell_size(name, side) + _GAP + cell for name, cell in zip(header, measured[0], strict=True))
+        return
     cap = _cap(natural, width) if width else sys.maxsize
     widths = [min(size, cap) for size in natural]
 
@@ -83,8 +87,8 @@ def table_lines(table: LazyTable, width: int | None) -> Iterator[str]:
         *padded, (last, _) = zip(cut, widths, strict=True)
         return "".join(cell + " " * (size - cell_len(cell)) + _GAP for cell, size in padded) + last
 
-    yield line(header)
-    yield line("-" * (size if width else min(size, 100)) for size in widths)
+    yield line(header).rstrip(" ")
+    yield line("-" * (size if width else min(size, _WIDE)) for size in widths)
     count = 0
     for row in chain(measured, rows):
         count += 1

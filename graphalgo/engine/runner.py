@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from graphalgo.algorithms import Algorithm, EmbeddingParams, Estimate, Job
+from graphalgo.algorithms.interface import NEGLIGIBLE
 from graphalgo.engine import machine
 from graphalgo.engine.context import Context
 from graphalgo.engine.projection import Projection, project
-from graphalgo.errors import AlgorithmError, Error, quoted
+from graphalgo.errors import AlgorithmError, Error, counted, quoted
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,11 @@ class Run:
                 f"{name} gave an array of shape {vectors.shape}, not {(graph.n, self.params.dimension)}"
             )
         vectors[~graph.connected] = 0
-        if not np.isfinite([vectors.min(), vectors.max()]).all():
+        squares = np.einsum("ij,ij->i", vectors, vectors)
+        if not np.isfinite(squares).all():
             raise AlgorithmError(f"{name} gave values that are not finite")
+        if faded := np.count_nonzero(squares[graph.connected] < NEGLIGIBLE**2):
+            self.context.notice(f"{counted(int(faded), 'node')} with edges came out as zeros, or nearly so")
         return vectors
 
     def _call(self) -> NDArray[np.floating]:

@@ -112,9 +112,7 @@ class Element:
 
     def _property(self, properties: Sequence[Property]) -> Value:
         """Schemas that give one name different types have a column each, and an element fills at most one."""
-        columns = list(
-            {found.column: Value(found.sql(self.table), found.type) for found in properties}.values()
-        )
+        columns = list({found.column: Value(found.sql(self.table), found.type) for found in properties}.values())
         if len(columns) == 1:
             return columns[0]
         either = f"coalesce({', '.join(column.sql for column in columns)})"

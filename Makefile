@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test bench
+
+# make demo, or make demo GRAPH=edges.csv
+demo: .venv/installed
+	@mkdir -p out && rm -f out/demo.db
+ifdef GRAPH
+	$(BIN)/graphalgo load out/demo.db --edges "$$GRAPH"
+	$(BIN)/graphalgo run out/demo.db examples/embed.gql
+else
+	$(BIN)/graphalgo run out/demo.db examples/communities.gql
+endif
+	@$(BIN)/python examples/nearest.py out/demo.db
+
+test: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest
+
+# make bench ARGS="speed --line PATH"; see docs/benchmarks.md
+bench: .venv/installed-dev
+	$(BIN)/python -m compileall -q graphalgo
+	$(BIN)/python -m benchmarks $(ARGS)
+
+.venv/installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "graphalgo needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	@touch $@

@@ -1,0 +1,1 @@
+"""Times graphalgo beside its peers. docs/benchmarks.md has the method and the figures."""
