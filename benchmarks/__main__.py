@@ -183,8 +183,8 @@ def startup(options, folder):
     stored, examples = folder / "roads.db", Path(__file__).parents[1] / "examples"
     measure(GRAPHALGO, "run", stored, examples / "communities.gql")
     example = (
-        "algo(line).params({edge_schema_property: '@knows.strength', dimension: 20, train_total_num: 10, train_order: 1,"
-        " learning_rate: 0.01, min_learning_rate: 0.0001, neg_number: 5, limit: 100}) as embeddings return embeddings"
+        "algo(line).params({edge_schema_property: '@knows.strength', dimension: 20, train_total_num: 10,"
+        " train_order: 1, learning_rate: 0.01, min_learning_rate: 0.0001, neg_number: 5, limit: 100}) as e return e"
     )
     for name, command in {
         "`sqlite-utils --help`": [Path(GRAPHALGO).with_name("sqlite-utils"), "--help"],

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-DATA = Path(os.environ.get("GRAPHALGO_DATA", Path(__file__).parents[2] / "shared" / "data"))
+DATA = Path(os.environ.get("GRAPHALGO_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
 
 
 @dataclass(frozen=True)

@@ -100,8 +100,8 @@ class Checked:
 
 
 @cache
-def declared(cls: type[Checked]) -> tuple[Parameter, ...]:
-    """The parameters of a class, in order of declaration."""
+def declared(cls: Any) -> tuple[Parameter, ...]:
+    """The parameters of a `Checked` class, in order of declaration."""
     hints = typing.get_type_hints(cls)
     return tuple(
         Parameter(field.name.rstrip("_"), field.name, _kinds(hints[field.name]), field.default, **field.metadata)

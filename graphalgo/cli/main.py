@@ -19,10 +19,8 @@ if TYPE_CHECKING:
 _NODE_OPTIONS = {"id", "prefix", "collect"}
 _EDGE_OPTIONS = {"from", "to", "from_prefix", "to_prefix", "mode"}
 
-_format = click.option(
-    "--format", "format_", type=click.Choice(["table", "csv", "tsv", "json", "jsonl"]), default="table", show_default=True,
-    help="How results are printed.",
-)  # fmt: skip
+_FORMATS = click.Choice(["table", "csv", "tsv", "json", "jsonl"])
+_format = click.option("--format", "format_", type=_FORMATS, default="table", help="How results are printed.")
 _nodes = click.option("--nodes", metavar="FILE", help="A file of nodes and their properties.")
 _options = click.option("--options", metavar="MAP", help="Options of load(), such as '{delimiter: \";\"}'.")
 
@@ -72,8 +70,14 @@ def load(db: str, edges: str | None, nodes: str | None, options: str | None) -> 
     """Load delimited text files into DB, which is made if it is missing."""
     if edges is None and nodes is None:
         raise click.UsageError("give --edges, --nodes or both")
-    with _connect(db) as database:
-        _load(database, edges, nodes, options)
+    is_new = db != ":memory:" and not os.path.lexists(db)
+    try:
+        with _connect(db) as database:
+            _load(database, edges, nodes, options)
+    except (graphalgo.Error, KeyboardInterrupt):
+        if is_new:
+            Path(db).unlink(missing_ok=True)
+        raise
 
 
 @cli.command()

@@ -1,18 +1,18 @@
 """The one expression evaluator: compiles to SQLite, with every user's value bound."""
 
+import json
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
 import numpy as np
-import orjson
 
 from graphalgo.engine.values import Binding, Element, Value, composite
 from graphalgo.errors import QueryError, located, quoted, unknown
 from graphalgo.language import syntax
 from graphalgo.language.constants import constant
-from graphalgo.store.types import TYPES, PropertyType, wide_integer
+from graphalgo.store.types import TYPES, PropertyType
 
 _NUMBER, _STRING = TYPES["double"], TYPES["string"]
 _ARITHMETIC = {
@@ -84,14 +84,8 @@ class Compiler:
     def _constant(self, value: object) -> Value:
         if value is None:
             return Value("NULL")
-        if isinstance(value, numbers.Integral | np.bool_) and -(2**63) <= int(value) < 2**64:
-            return Value(self.bind(wide_integer(int(value))), TYPES["uint64" if int(value) >= 2**63 else "int64"])
-        if isinstance(value, numbers.Integral):
-            raise QueryError(f"{quoted(value)} does not fit 64 bits")
-        for python, name in ((numbers.Real, "double"), (str, "string"), (date, "datetime")):
-            if isinstance(value, python):
-                return Value(self.bind(TYPES[name].encode(value)), TYPES[name])
-        return composite([], lambda _: value)
+        kind = _type_of(value)
+        return Value(self.bind(kind.encode(value)), kind) if kind else composite([], lambda _: value)
 
     def _compile(self, expression: syntax.Expression) -> Value:
         match expression:
@@ -217,9 +211,12 @@ class Compiler:
         if any(self._known(item) is _VARIABLE for item in items):
             return ", ".join(self._comparable(item, left).sql for item in items)
         # One bound value however long the list is: SQLite limits how many there may be.
-        scratch = replace(self, bound={})
-        values = [scratch.bound.get(scratch._comparable(item, left).sql[1:]) for item in items]
-        return f"SELECT +value FROM json_each({self.bind(orjson.dumps(values).decode())})"
+        values = [self._known(item) for item in items]
+        kinds = [left.type if left.type and left.type.family == "time" else _type_of(value) for value in values]
+        if any(kind is None and value is not None for kind, value in zip(kinds, values, strict=True)):
+            raise QueryError("a list or a map cannot stand in this list", expression.at)
+        encoded = [kind and kind.encode(value) for kind, value in zip(kinds, values, strict=True)]
+        return f"SELECT +value FROM json_each({self.bind(json.dumps(encoded, ensure_ascii=False))})"
 
     def _aggregate(self, name: str, arguments: Sequence[syntax.Expression]) -> Value:
         if name == "table":
@@ -235,6 +232,14 @@ class Compiler:
             self._arithmetic("negate", [value])
         kind: PropertyType | None = value.type if name in ("min", "max") else _NUMBER
         return Value(f"{name}({value.sql})", kind, aggregate=True)
+
+
+def _type_of(value: object) -> PropertyType | None:
+    """None for what SQLite cannot hold as one value."""
+    if isinstance(value, numbers.Integral | np.bool_):
+        return TYPES["uint64" if int(value) >= 2**63 else "int64"]
+    kinds = ((numbers.Real, "double"), (str, "string"), (date, "datetime"))
+    return next((TYPES[name] for python, name in kinds if isinstance(value, python)), None)
 
 
 def _balanced(operator: str, terms: Sequence[str]) -> str:

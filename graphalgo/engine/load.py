@@ -161,8 +161,10 @@ class _Loader:
             if collect:
                 merged.setdefault(uuid, []).append(value)
             elif merged.setdefault(uuid, value) != value:
-                message = f"this id has another {quoted(column.name)} further up; to keep all, give collect: [{quoted(column.name)}]"
-                raise self.found.grid.error(row, message)
+                name = quoted(column.name)
+                raise self.found.grid.error(
+                    row, f"this id has another {name} above; to keep all, give collect: [{name}]"
+                )
         stored = self._encoded(column, target, list(merged.values()), list(first_rows.values()))
         elements.set_values(self.store, target, list(merged), stored)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from graphalgo.engine.context import Session
 from graphalgo.errors import DataError, ParameterError, QueryError, counted, listed, quoted
 from graphalgo.graph import CSR
-from graphalgo.language.constants import split_property
+from graphalgo.language.constants import join_property, split_property
 from graphalgo.store import arrays
 from graphalgo.store.catalog import Catalog, Property
 from graphalgo.store.connection import Store
@@ -62,7 +62,7 @@ def _weight_terms(catalog: Catalog, references: Sequence[str] | None) -> list[li
     for found in dict.fromkeys(properties):
         if found.type.family != "number":
             raise ParameterError(
-                f"{found} is a {found.type.name}, and a weight must be a number; edge_schema_property: [] is unweighted",
+                f"{found} is a {found.type.name}, not a number; edge_schema_property: [] is unweighted",
                 "edge_schema_property",
             )
         terms.setdefault(found.name, []).append(found)
@@ -72,34 +72,29 @@ def _weight_terms(catalog: Catalog, references: Sequence[str] | None) -> list[li
 def _read(store: Store, terms: list[list[Property]], revision: int, *, by_default: bool) -> Projection:
     (uuids,) = arrays.integers(store, "node", "_uuid")
     source, target = (_rows_of(uuids, ends) for ends in arrays.integers(store, "edge", "_from_uuid", "_to_uuid"))
-    names = tuple(str(found) for term in terms for found in term)
+    names = tuple(join_property(found.schema.name, found.name) for term in terms for found in term)
     notices = [f"edges are weighted by {listed(names)}"] if terms and by_default else []
+    values = np.stack([_checked_weights(store, term) for term in terms]) if terms else np.ones((1, len(source)))
+    missing = np.all(np.isnan(values), axis=0)
+    if by_default and missing.any():
+        notices.append(f"gave the weight 1 to {counted(int(missing.sum()), 'edge')} with none")
+        values[:, missing], missing = 1, np.zeros_like(missing)
+    values = np.nan_to_num(values, copy=False)
+
     keep = np.ones(len(source), bool)
+    for unfit, noun, reason in (
+        ((source < 0) | (target < 0), "edge", " with an end that is no longer a node"),
+        (missing, "edge", " with no value for edge_schema_property"),
+        (~values.any(axis=0), "edge", " of weight 0"),
+        (source == target, "self-loop", ""),
+    ):
+        if count := int(np.count_nonzero(unfit & keep)):
+            notices.append(f"left out {counted(count, noun)}{reason}")
+            keep &= ~unfit
 
-    def report(edges: NDArray[np.bool_], text: str) -> NDArray[np.bool_]:
-        if count := int(np.count_nonzero(edges & keep)):
-            notices.append(text.format(edges=counted(count, "edge"), loops=counted(count, "self-loop")))
-        return edges
-
-    keep &= ~report((source < 0) | (target < 0), "left out {edges} with an end that is no longer a node")
-    weights = np.ones(len(source))
-    if terms:
-        values = np.stack([_checked_weights(store, term) for term in terms])
-        missing = np.isnan(values).all(axis=0)
-        if by_default:
-            values[:, report(missing, "gave the weight 1 to {edges} with none")] = 1
-        else:
-            keep &= ~report(missing, "left out {edges} with no value for edge_schema_property")
-        values = np.nan_to_num(values, copy=False)
-        keep &= ~report(~values.any(axis=0), "left out {edges} of weight 0")
-    keep &= ~report(source == target, "left out {loops}")
-    weights = _summed(values[:, keep]) if terms else weights[keep]
-
-    graph = CSR.from_edges(len(uuids), source[keep], target[keep], weights)
-    if merged := len(weights) - graph.edges:
-        notices.append(
-            f"added {counted(merged, 'parallel edge')} to another between the same nodes; direction is ignored"
-        )
+    graph = CSR.from_edges(len(uuids), source[keep], target[keep], _summed(values.compress(keep, axis=1)))
+    if merged := int(keep.sum()) - graph.edges:
+        notices.append(f"summed {counted(merged, 'parallel edge')} into another; direction is ignored")
     if not graph.n:
         notices.append("the graph has no nodes, so there are no vectors")
     elif isolated := graph.n - int(graph.connected.sum()):
@@ -122,8 +117,8 @@ def _checked_weights(store: Store, term: Sequence[Property]) -> NDArray[np.float
         uuid, source, target = arrays.edge_at(store, int(wrong[0]))
         others = f" (and {len(wrong) - 1:,} more)" if len(wrong) > 1 else ""
         raise DataError(
-            f"the edge {quoted(source)} - {quoted(target)} (_uuid {uuid}) has {quoted(term[0].name)} {values[wrong[0]]:g}"
-            f"{others}; a weight must be finite and not negative"
+            f"the edge {quoted(source)} - {quoted(target)} (_uuid {uuid}) has {quoted(term[0].name)}"
+            f" {values[wrong[0]]:g}{others}; a weight must be finite and not negative"
         )
     return values
 
@@ -132,4 +127,5 @@ def _summed(values: NDArray[np.float64]) -> NDArray[np.float64]:
     _, exponent = math.frexp(values.max(initial=0))
     if abs(exponent) > _SAFE_EXPONENT:
         values = np.ldexp(values, -exponent)
-    return np.maximum(values.sum(axis=0), _NEGLIGIBLE)
+    total: NDArray[np.float64] = values.sum(axis=0)
+    return total.clip(_NEGLIGIBLE)

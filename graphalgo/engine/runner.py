@@ -86,7 +86,8 @@ class Run:
         halves = (self.params.dimension >> shift for shift in range(1, self.params.dimension.bit_length()))
         smaller = (replace(self, params=replace(self.params, dimension=dimension)) for dimension in halves)
         fitting = next((run.params.dimension for run in smaller if run.estimate().memory <= available), None)
+        hint = f"; dimension: {fitting} would fit" if fitting else ""
         raise AlgorithmError(
-            f"{self.algorithm.name} would need about {needed / 1e9:,.2f} GB of memory, and {available / 1e9:,.2f} GB is free"
-            + (f"; dimension: {fitting} would fit" if fitting else "")
+            f"{self.algorithm.name} would need about {needed / 1e9:,.2f} GB of memory,"
+            f" and {available / 1e9:,.2f} GB is free{hint}"
         )

@@ -89,8 +89,8 @@ class PropertyTarget(Checked):
             catalog = Catalog(store)
             kind = TYPES[self.check(context, catalog)]
             for schema in catalog.schemas("node").values():
-                found = schema.properties.get(self.property)
-                found = found or catalog.add_property(schema, self.property, kind, vectors=True)
+                existing = schema.properties.get(self.property)
+                found = existing or catalog.add_property(schema, self.property, kind, vectors=True)
                 catalog.mark(found, "computed", True)
             elements.clear_values(store, found)
             rows = np.flatnonzero(np.isin(uuids, arrays.integers(store, "node", "_uuid")[0]))

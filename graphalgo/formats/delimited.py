@@ -20,15 +20,14 @@ from graphalgo.formats.headers import is_usual_header
 from graphalgo.formats.options import EdgeOptions, ReadOptions
 
 MAX_COLUMNS = 1000
-_OTHER_FORMATS = {".mtx", ".gml", ".graphml", ".gexf", ".mat", ".adjlist", ".parquet", ".xlsx", ".xls", ".json", ".jsonl",
-                  ".npz", ".zip", ".net"}  # fmt: skip
+_OTHER_FORMATS = re.compile(r"\.(mtx|gml|graphml|gexf|mat|adjlist|parquet|xlsx?|jsonl?|npz|zip|xz|net)")
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Grid:
     origin = printable(str(path))
     suffix = (path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path).suffix.lower()
-    if suffix in _OTHER_FORMATS and not options.format:
+    if _OTHER_FORMATS.fullmatch(suffix) and not options.format:
         raise DataError(
             f"{origin}: {suffix} files are not supported yet; if this is delimited text, give format: 'text'"
         )

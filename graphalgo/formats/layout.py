@@ -147,11 +147,7 @@ def _ids_come_first(grid: Grid, names: list[str], count: int) -> bool:
     if count == 1 or len(names) == count:
         return True
     numbered = names[0].lower() in ("id", "index", "column1")
-    return (
-        len(names) == 3
-        and not numbered
-        and Column(names[2], grid.columns[2], grid).inferred_type in ("int64", "double")
-    )
+    return len(names) == 3 and not numbered and Column("", grid.columns[2], grid).first_non_number() is None
 
 
 def _ids(grid: Grid, position: int, role: str) -> Array:

@@ -148,7 +148,8 @@ def _quotas(shares: NDArray[np.float64], total: int) -> NDArray[np.int64]:
     """Whole numbers that add up to `total`. A block's meeting with itself has half its share in each direction."""
     halved = shares - np.diag(np.diag(shares)) / 2
     running = np.cumsum(np.stack([np.triu(halved), np.triu(halved.T)], axis=-1))
-    return np.diff(np.rint(running / running[-1] * total).astype(np.int64), prepend=0).reshape(*shares.shape, 2)
+    quotas: NDArray[np.int64] = np.diff(np.rint(running / running[-1] * total).astype(np.int64), prepend=0)
+    return quotas.reshape(*shares.shape, 2)
 
 
 @kernel

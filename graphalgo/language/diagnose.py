@@ -32,7 +32,7 @@ def diagnose(error: UnexpectedInput, text: str, file: str | None) -> QueryError:
     if piece in _OPENERS and token is None:
         return UnfinishedError(f"this {_OPENERS[piece]} is never closed", here)
 
-    accepted = error.interactive_parser.accepts()
+    accepted = error.interactive_parser.accepts()  # type: ignore[no-untyped-call]
     # A misspelt keyword reads as a command's name, and the parser trips only on what follows it.
     before = re.search(r"(?<![\w.$@])(\w+)\s*$", text[max(start - 100, 0) : start])
     for word, offset in ([(before[1], len(before[0]))] if before else []) + [(piece, 0)]:

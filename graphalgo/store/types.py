@@ -36,17 +36,14 @@ class PropertyType:
             raise DataError(f"{quoted(value)} is not a valid {self.name}{reason}") from None
 
 
-def wide_integer(value: int) -> int | str:
-    """SQLite's integers end below 2^63. Larger ones are 20 digits of text, which sort after them and in order."""
-    return value if value < 2**63 else f"{value:020}"
-
-
 def _integer(low: int, high: int, value: Any) -> int | str:
-    if not isinstance(value, numbers.Real | np.bool_) or value % 1:
+    is_number = isinstance(value, numbers.Real | np.bool_)
+    if not is_number or value % 1:
         raise TypeError
     if not low <= int(value) < high:
         raise ValueError(f"the range is {low:,} to {high - 1:,}")
-    return wide_integer(int(value))
+    # SQLite's integers end below 2^63. Larger ones are 20 digits of text, which sort after them and in order.
+    return int(value) if value < 2**63 else f"{int(value):020}"
 
 
 def _double(value: Any) -> float:

@@ -1,0 +1,254 @@
+"""Files as people save them, and Python objects."""
+
+import gzip
+import random
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from support import edges_of, ids_of, write
+
+import graphalgo
+
+CLEAN = [("a", "b", 1.5), ("b", "C#", 2.0), ("C#", "a", 3.0)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "_from,_to,weight\na,b,1.5\nb,C#,2\nC#,a,3\n",
+        "a\tb\t1.5\nb\tC#\t2\nC#\ta\t3",
+        "  a   b 1.5 \nb  C#  2\n\nC# a 3\n",
+        "# note\n% another, with a comma\n#\na b 1.5\n# in between\nb C# 2\nC# a 3",
+        "#unspaced comment of many words\na b 1.5\nb C# 2\nC# a 3",
+        "#source,target,weight\na,b,1.5\nb,C#,2\nC#,a,3",
+        '\ufeff"Source","Target","Weight"\r\n"a","b",1.5\r\n\r\nb,"C#",2\r\nC#,a,3',
+        "src|dst|weight\ra|b|1.5\rb|C#|2\rC#|a|3\r",
+        "source;target;weight\na;b;1,5\nb;C#;2\nC#;a;3\n",
+        "Our roads, 2026\n\nFROM,TO,WEIGHT\na,b,1.5\n,,\nb,C#,2\nC#,a,3\n,,\n",
+        "sep=;\nfrom;to;weight;\na;b;1.5;\nb;C#;2;\nC#;a;3;\n",
+        "weight,target,source\n1.5,b,a\n2,C#,b\n3,a,C#",
+        "source, target, weight\na, b, 1.5\nb, C#, 2\nC#, a, 3",
+        "from,to,weight\na,b,1.5\nfrom,to,weight\nb,C#,2\nC#,a,3",
+        "one,other,Weight\na,b,15e-1\nb,C#,+2\nC#,a,3.",
+    ],
+)
+def test_every_spelling_gives_the_same_edges(db, content):
+    db.load_edges(write(content))
+    assert edges_of(db, "weight") == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ('\ufeff"_from","_to"\r\na,b\r\n\r\n"c, d",a', [("a", "b"), ("c, d", "a")]),
+        ("# note\na\tb", [("a", "b")]),
+        ("a   b", [("a", "b")]),
+        ("New York,Los Angeles\nLos Angeles,Reno", [("New York", "Los Angeles"), ("Los Angeles", "Reno")]),
+        ('"New  York" b\nb c', [("New  York", "b"), ("b", "c")]),
+        ('a,"one\n# two"\n"# 3",a', [("a", "one\n# two"), ("# 3", "a")]),
+        ("#python,#java\n#java,go\ngo,#python", [("#python", "#java"), ("#java", "go"), ("go", "#python")]),
+        ("a\u2028b,c\u00a0d", [("a\u2028b", "c\u00a0d")]),
+        ("hub 1\nhub 2", [("hub", "1"), ("hub", "2")]),
+        ("left right\n1 2\n2 3", [("1", "2"), ("2", "3")]),
+        ("go from\nfrom to\nto go", [("go", "from"), ("from", "to"), ("to", "go")]),
+        ("source,target\n", []),
+        ("", []),
+    ],
+)
+def test_ids_come_through_whole(db, content, expected):
+    db.load_edges(write(content))
+    assert edges_of(db) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,b\nc\nd,e", "edges.txt, line 2: expected 2 fields, found 1\n  c"),
+        ("# note\n\na,b\nb,c,d,e\nc,a", "line 4: expected 2 fields, found 4"),
+        ('a,b\nb,"c\nd,e\n', 'line 2: a quote opens and never closes\n  b,"c'),
+        (b"a,b\nb,caf\xe9\n", "line 2: this is not utf-8 text"),
+        ('from,to\n"x\ny",b\n,\nb,\n', "line 5: _to is empty"),
+        ("a b 1\nb c \x1b[2J", r"line 2: the edge 'b' - 'c' has the weight '\x1b[2J'"),
+        ("a\tb\t1,234\nb\tc\t5", "line 1: the edge 'a' - 'b' has the weight '1,234'"),
+        ("a b 1,5\nb c 2,5", "give delimiter:"),
+        ("a b 1700000000\nb c 1700000060", "looks like timestamps"),
+        ("a b 1 x\nb c 2 y", "4 columns and no header"),
+        ("him her\na b\nb c\nc a", "give header: true or header: false"),
+        ("#x y\na b\nb a", "give comments: true or false"),
+        ("year,u,v,n\n1,2,3,4\n5,6,7,8", "Give from: and to: from among year, u, v, n"),
+        ("from,to,x,x\na,b,1,2", "two columns are named 'x'"),
+        ("a\nb", "an edge needs two ids"),
+        ("% bip unweighted\n1 1\n1 2", "numbered apart"),
+        ("%%MatrixMarket matrix coordinate pattern\n2 2 1\n1 2", "not supported yet"),
+    ],
+)
+def test_a_bad_or_ambiguous_file_names_the_cause_and_loads_nothing(db, content, message):
+    with pytest.raises(graphalgo.DataError) as raised:
+        db.load_edges(write(content), schema="new")
+    assert message in str(raised.value)
+    assert [(row["name"], row["totalEdges"]) for row in db.query("show().edge_schema()")] == [("default", 0)]
+    assert ids_of(db) == []
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "expected"),
+    [
+        ("him her\na b\nb a", {"header": True}, [("a", "b"), ("b", "a")]),
+        ("from to\na b", {"header": False}, [("from", "to"), ("a", "b")]),
+        ("x,a,y,b", {"from_": 4, "to": 2}, [("b", "a")]),
+        ("n,Who,Whom,m\n1,a,b,2", {"from": "who", "to": "Whom"}, [("a", "b")]),
+        ("9 a b", {"columns": ["_ignore", "_to", "_from"]}, [("b", "a")]),
+        ("a:b c", {"delimiter": ":"}, [("a", "b c")]),
+        ("1 1", {"from_prefix": "u", "to_prefix": "i"}, [("u1", "i1")]),
+        ("#x y\na b", {"comments": True}, [("a", "b")]),
+        ("# y\na b", {"comments": False}, [("#", "y"), ("a", "b")]),
+        ("é\tü".encode("utf-16"), {"encoding": "utf-16"}, [("é", "ü")]),
+    ],
+)
+def test_options_settle_what_a_file_leaves_open(db, content, options, expected):
+    db.load_edges(write(content), **options)
+    assert edges_of(db) == expected
+
+
+def test_gzip_whole_and_cut_short(db):
+    packed = gzip.compress(b"".join(b"%d %d\n" % (i, i + 1) for i in range(5000)))
+    with pytest.raises(graphalgo.DataError, match=r"cut\.gz: cannot be read"):
+        db.load_edges(write(packed[:-500], "cut.gz"))
+    result = db.load_edges(write(packed, "whole.gz"))
+    assert result[0] == {"schema": "default", "nodes": 5001, "updated": 0, "edges": 5000}
+    assert "separated by spaces; no header" in result.notices[0]
+
+
+def test_quoted_line_breaks_in_a_large_file(db):
+    db.load_edges(write("from,to\n" + "".join(f'"{i}\n{"x" * 50}",hub\n' for i in range(40_000))))
+    assert db.query("find().edges({_to == 'hub' && _from contains '\\n'}) as e return count(e) as n")[0]["n"] == 40_000
+
+
+def test_types_are_inferred_from_the_whole_column_without_loss(db):
+    rows = "".join(f"n{i},1,1,1,1,1\n" for i in range(300))
+    db.load_nodes(write(f"id,whole,real,zip,long,word\n{rows}last,,0.5,007,{'9' * 20},null"))
+    assert [row["type"] for row in db.query("show().node_property()")] == [
+        "int64",
+        "double",
+        "string",
+        "string",
+        "string",
+    ]
+    last = db.query("find().nodes(301) as n return n{*}")[0]
+    assert list(last.values())[3:] == [None, 0.5, "007", "9" * 20, "null"]
+
+
+def test_declared_types_win(db):
+    db.query(
+        "create().node_property(@default, 'code', string).node_property(@default, 'n', int32).node_property(@default, 'on', datetime)"
+    )
+    db.load_nodes(write("_id,code,n,on\na,12,007,2019-4-7"))
+    assert list(db.query("find().nodes() as n return n{*}")[0].values())[3:] == ["12", 7, "2019-04-07 00:00:00"]
+    with pytest.raises(graphalgo.DataError, match=r"line 3: @default\.n: 3000000000 is not a valid int32"):
+        db.load_nodes(write("_id,n\nb,1\nc,3000000000"))
+    assert ids_of(db) == ["a"]
+
+
+def test_loading_edges_twice_needs_a_mode(db):
+    db.load_edges([("a", "b", 1)])
+    with pytest.raises(graphalgo.ParameterError, match="mode: 'append' or mode: 'replace'"):
+        db.load_edges([("a", "b", 1)])
+    db.load_edges([("b", "c", 0.5)], mode="append")
+    assert edges_of(db, "weight") == [("a", "b", 1), ("b", "c", 0.5)]
+    db.load_edges([("c", "a")], mode="replace")
+    assert edges_of(db, "_uuid") == [("c", "a", 3)]
+
+
+def test_nodes_are_updated_collected_and_moved_out_of_the_default_schema(db):
+    db.load_edges([("a", "b")])
+    db.load_nodes([{"_id": "a", "age": 3}])
+    labels = write("_id\tlabel\na\t1\nc\t2\na\t3\n")
+    with pytest.raises(graphalgo.DataError, match=r"line 4: .* collect: \['label'\]"):
+        db.load_nodes(labels)
+    assert db.load_nodes(labels, schema="person", collect=["label"])[0] == {
+        "schema": "person",
+        "nodes": 1,
+        "updated": 1,
+        "edges": 0,
+    }
+    db.load_nodes([{"_id": "c", "age": 9}])
+    found = db.query("find().nodes() as n return n._id, n.@, n.age, n.label")
+    assert [tuple(row.values()) for row in found] == [
+        ("a", "person", 3, [1, 3]),
+        ("b", "default", None, None),
+        ("c", "person", 9, [2]),
+    ]
+    with pytest.raises(graphalgo.DataError, match="'a' is a node of @person, not of @robot"):
+        db.load_nodes(["a"], schema="robot")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        CLEAN,
+        [dict(zip(("target", "source", "weight"), (v, u, w), strict=True)) for u, v, w in CLEAN],
+        pd.DataFrame(CLEAN),
+        pd.DataFrame(CLEAN, columns=["src", "dst", "Weight"]).astype({"src": "category"}),
+        pa.Table.from_pandas(pd.DataFrame(CLEAN, columns=["_from", "_to", "weight"])),
+    ],
+)
+def test_python_objects(db, source):
+    db.load_edges(source)
+    assert edges_of(db, "weight") == CLEAN
+
+
+def test_python_values_keep_their_types(db):
+    db.load_edges(np.array([[1, 2]]))
+    db.load_edges([(2, "x"), ("x", 10**30)], mode="append")
+    assert ids_of(db) == ["1", "2", "x", str(10**30)]
+    db.load_nodes(
+        pd.DataFrame(
+            {"id": [1, 2], "r": [0.5, np.nan], "at": datetime(2020, 1, 2), "v": list(np.eye(2, dtype="f4")), "ok": True}
+        )
+    )
+    assert list(db.query("find().nodes(2) as n return n{*}")[0].values())[3:] == [
+        None,
+        "2020-01-02 00:00:00",
+        [0, 1],
+        1,
+    ]
+    with pytest.raises(graphalgo.DataError, match="row 2: the edge 'b' - 'c' has the weight nan"):
+        db.load_edges(pd.DataFrame([("a", "b", 1), ("b", "c", np.nan)]), mode="append")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "nodes", "edges"),
+    [
+        ("as20graph.txt", {}, 6474, 26_467),
+        ("out.opsahl-powergrid", {}, 4941, 6594),
+        ("netscience.csv", {}, 1461, 5484),
+        ("networks-id-3books.csv", {"from": "IdSource", "to": "IdTarget"}, 73, 1444),
+        ("routes.dat.gz", {"from": 3, "to": 5}, 3425, 67_663),
+    ],
+)
+def test_published_files(db, data, name, options, nodes, edges):
+    summary = db.load_edges(data / "raw" / name, **options)[0]
+    assert (summary["nodes"], summary["edges"]) == (nodes, edges)
+
+
+def test_a_damaged_file_loads_or_is_refused_clearly():
+    rng, outcomes = random.Random(0), set()
+    for _ in range(400):
+        content = list('# c\nfrom,to,weight,x\n"a 1",b,1.5,u\nb,c,2,\nc,"a 1",3,7\n')
+        for _ in range(rng.randint(1, 6)):
+            at = rng.randrange(len(content))
+            content[at : at + rng.randint(0, 9)] = rng.choice(
+                ['"', ",", "\n", "\r", " ", "\t", "#", ";", "\0", "", "1"]
+            )
+            content += " "
+        with graphalgo.connect() as db:
+            try:
+                (db.load_edges if rng.random() < 0.7 else db.load_nodes)(write("".join(content)))
+                outcomes.add("loaded")
+            except graphalgo.Error:
+                outcomes.add("refused")
+                assert ids_of(db) == []
+    assert outcomes == {"loaded", "refused"}

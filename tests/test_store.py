@@ -1,0 +1,127 @@
+"""The file: its format, its types, and other programs' use of it."""
+
+import sqlite3
+import threading
+from pathlib import Path
+
+import pytest
+from support import graph, ids_of, write
+
+import graphalgo
+from graphalgo.store import migrate
+
+VALUES = {
+    "int32": -(2**31),
+    "uint32": 2**32 - 1,
+    "int64": -(2**63),
+    "uint64": 2**64 - 1,
+    "float": 0.4,
+    "double": 0.1 + 0.2,
+    "string": "007",
+    "text": "it's\0\n\U0001f600",
+    "datetime": "2019-04-07 08:30:00.000001",
+    "timestamp": 1554625800,
+    "float[]": [0.5, -2.0],
+    "uint64[]": [2**64 - 1, None],
+    "set(string)": ["b", "a"],
+}
+
+
+def test_every_type_reads_back_after_reopening():
+    with graphalgo.connect("g.db") as db:
+        for name in VALUES:
+            db.query("create().node_property(@default, $name, $name).edge_property(@default, $name, $name)", name=name)
+        db.query("insert().into(@default).nodes($node)", node={"_id": "a", **VALUES})
+        db.query("insert().into(@default).edges($edge)", edge={"_from": "a", "_to": "a", **VALUES})
+    with graphalgo.connect("g.db") as db:
+        for kind in ("nodes", "edges"):
+            row = db.query(f"find().{kind}({{uint64 > 9223372036854775807 && float == 0.4}}) as x return x{{*}}")[0]
+            assert {name: row[name] for name in VALUES} == VALUES
+
+
+@pytest.mark.parametrize(
+    ("type_", "value"),
+    [("int32", 2**31), ("uint64", -1), ("int64", 1.5), ("int64", "1"), ("double", float("nan")), ("float", 1e39), ("string", 1),
+     ("datetime", "07/04/2019"), ("datetime", "2019-2-30"), ("float[]", [1, None]), ("string[]", "ab")],
+)  # fmt: skip
+def test_a_value_that_does_not_fit_is_refused(db, type_, value):
+    db.query("create().node_property(@default, 'p', $type)", type=type_)
+    with pytest.raises(graphalgo.DataError, match=r"item 2: p: .* is not a valid"):
+        db.query("insert().into(@default).nodes($nodes)", nodes=[{"_id": "a"}, {"p": value}])
+    assert ids_of(db) == []
+
+
+def test_names_stay_text_and_keep_their_case(db):
+    node = {
+        name: name for name in ["Name", "name", 'x"; DROP TABLE nodes; --', "名前", "__uuid", "rowid", "a b", "a_b"]
+    }
+    for name in node:
+        db.query("create().node_property(@default, $name)", name=name)
+    db.query("insert().into(@default).nodes($node)", node=node)
+    assert db.query("find().nodes(1) as n return n{*}")[0].items() > node.items()
+
+
+def test_other_programs_read_ordinary_tables():
+    graph("a b 2", path="g.db").close()
+    with sqlite3.connect("g.db") as other:
+        query = "SELECT n._id, e.weight FROM edges e JOIN nodes n ON n._uuid = e._to_uuid"
+        assert other.execute(query).fetchall() == [("b", 2)]
+        assert other.execute("PRAGMA user_version").fetchone() == (1,)
+        assert other.execute("PRAGMA foreign_key_check").fetchall() == []
+    assert sorted(path.name for path in Path().iterdir()) == ["edges.txt", "g.db"]
+
+
+def test_a_uuid_is_never_used_again():
+    db = graph("a b", path="g.db")
+    with sqlite3.connect("g.db") as other:
+        other.execute("DELETE FROM nodes WHERE _id = 'b'")
+    assert db.query("insert().into(@default).nodes({_id: 'c'}) as n return n")[0]["_uuid"] == 3
+
+
+@pytest.mark.parametrize(
+    ("ours", "sql", "message"),
+    [
+        (False, "CREATE TABLE mine (x)", "belongs to another program"),
+        (True, "PRAGMA user_version = 99", "format is 99"),
+        (False, None, "not a graphalgo database"),
+    ],
+)
+def test_a_foreign_or_newer_file_is_refused_untouched(ours, sql, message):
+    if ours:
+        graphalgo.connect("g.db").close()
+    if sql:
+        sqlite3.connect("g.db").executescript(sql)
+    else:
+        write("a,b\n" * 100, "g.db")
+    before = Path("g.db").read_bytes()
+    with pytest.raises(graphalgo.StoreError, match=message):
+        graphalgo.connect("g.db")
+    assert Path("g.db").read_bytes() == before
+
+
+def test_migrations_run_in_order_and_all_or_none(monkeypatch):
+    graph("a b", path="g.db").close()
+    before, later = Path("g.db").read_bytes(), [*migrate.migrations(), "UPDATE nodes SET _id = upper(_id);"]
+    monkeypatch.setattr(migrate, "migrations", lambda: [*later, "UPDATE missing SET x = 1;"])
+    with pytest.raises(graphalgo.StoreError):
+        graphalgo.connect("g.db")
+    assert Path("g.db").read_bytes() == before
+    monkeypatch.setattr(migrate, "migrations", lambda: [*later, "UPDATE nodes SET _id = _id || 'x';"])
+    assert ids_of(graphalgo.connect("g.db")) == ids_of(graphalgo.connect("g.db")) == ["Ax", "Bx"]
+
+
+def test_a_writer_waits_for_another():
+    db = graph("a b", path="g.db")
+    other = sqlite3.connect("g.db", check_same_thread=False)
+    other.execute("INSERT INTO nodes (_id) VALUES ('first')")
+    threading.Timer(0.6, other.commit).start()
+    db.load_nodes(["second"])
+    assert ids_of(db) == ["a", "b", "first", "second"]
+
+
+def test_a_dropped_stream_frees_the_file():
+    db = graph(" / ".join(f"{i} {i + 1}" for i in range(1000)), path="g.db")
+    rows = db.stream("find().nodes() as n return n")
+    assert next(rows)["_id"] == "0"
+    del rows
+    sqlite3.connect("g.db", timeout=0).executescript("BEGIN EXCLUSIVE; COMMIT")
