@@ -99,9 +99,13 @@ class Checked:
         return {parameter.name: getattr(self, parameter.attribute) for parameter in declared(type(self))}
 
 
+def declared(cls: type[Checked]) -> tuple[Parameter, ...]:
+    """The parameters of a class, in order of declaration."""
+    return _declared(cls)  # type: ignore[arg-type]  # mypy takes a dataclass's own __hash__ for its class's
+
+
 @cache
-def declared(cls: Any) -> tuple[Parameter, ...]:
-    """The parameters of a `Checked` class, in order of declaration."""
+def _declared(cls: type[Checked]) -> tuple[Parameter, ...]:
     hints = typing.get_type_hints(cls)
     return tuple(
         Parameter(field.name.rstrip("_"), field.name, _kinds(hints[field.name]), field.default, **field.metadata)

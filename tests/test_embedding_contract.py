@@ -11,7 +11,7 @@ import sqlite3
 import subprocess
 import time
 from importlib.metadata import distribution
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -178,7 +178,7 @@ def test_a_hub_costs_memory_in_proportion_to_its_edges_or_is_refused(algorithm, 
 
 def test_awkward_ids_read_back_from_the_file(algorithm, db):
     ids = ["New York", "a,b", 'say "hi"', "東京", " leading", "two\nlines", "cr\r", "=1+1"]
-    db.load_edges(zip(ids, ids[1:], strict=False))
+    db.load_edges(pairwise(ids))
     db.algo(algorithm).params(dimension=4).write(file={"filename": "v.csv"})
     with Path("v.csv").open(newline="", encoding="utf-8") as file:
         assert [(row[0], len(row)) for row in csv.reader(file)] == [(id_, 5) for id_ in ids]

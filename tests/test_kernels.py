@@ -25,8 +25,8 @@ def attract(addresses, count, width, scratch):
 
 
 @njit
-def repel(addresses, count, width, scratch):
-    steps.repel(addresses, 0, count, count, 0, width, RATE, scratch)
+def repel(addresses, count, width, scratch, baseline, means):
+    steps.repel(addresses, 0, count, count, 0, width, RATE, scratch, baseline, means[0], means[1])
 
 
 @njit
@@ -48,12 +48,14 @@ def sigmoid(x):
     return 1 / (1 + np.exp(-x))
 
 
-def stepped(kernel, rows, count, width, scale):
+def stepped(kernel, rows, count, width, scale, *more):
     """A random matrix in float64, and the same after the kernel has run on these rows of it."""
     matrix = skipgram.aligned_zeros(64, width)
     matrix[:] = np.random.default_rng(width).normal(0, scale / width**0.25, matrix.shape)
     before = matrix.astype(float)
-    kernel(matrix.ctypes.data + 4 * width * np.resize(rows, 200), count, width, np.zeros(steps.STEPS, np.float32))
+    kernel(
+        matrix.ctypes.data + 4 * width * np.resize(rows, 200), count, width, np.zeros(steps.STEPS, np.float32), *more
+    )
     return before, matrix
 
 
@@ -73,16 +75,20 @@ def test_attract_follows_the_gradient(width, scale, count):
 @pytest.mark.parametrize(("width", "scale"), [(16, 1), (48, 0.1), (128, 1), (128, 6)])
 @pytest.mark.parametrize("count", [4, 8, 16])
 @pytest.mark.parametrize("distinct_negatives", [2, steps.SHARED])
-def test_repel_follows_the_gradient(width, scale, count, distinct_negatives):
-    rows = np.random.default_rng(count).permutation(64)
-    members, negatives = rows[:count], np.resize(rows[-distinct_negatives:], steps.SHARED)
-    before, after = stepped(repel, np.concatenate([members, negatives]), count, width, scale)
+@pytest.mark.parametrize("baseline", [0.0, 0.5])
+def test_repel_follows_the_gradient(width, scale, count, distinct_negatives, baseline):
+    rng = np.random.default_rng(count)
+    rows, means = rng.permutation(64), rng.normal(size=(2, width)).astype(np.float32)
+    members, negatives, old_means = rows[:count], np.resize(rows[-distinct_negatives:], steps.SHARED), means.copy()
+    before, after = stepped(repel, np.concatenate([members, negatives]), count, width, scale, baseline, means)
     expected = before.copy()
     for u, n in itertools.product(members, negatives):
-        step = -RATE * sigmoid(before[u] @ before[n])
-        expected[u] += step * before[n]
-        expected[n] += step * before[u]
+        push = sigmoid(before[u] @ before[n])
+        expected[u] -= RATE * (push * before[n] - baseline * (before[n] - old_means[1]))
+        expected[n] -= RATE * (push * before[u] - baseline * (before[u] - old_means[0]))
     np.testing.assert_allclose(after, expected, atol=5e-5 * scale)
+    drawn = np.array([before[members].mean(axis=0), before[negatives].mean(axis=0)])
+    np.testing.assert_allclose(means, old_means + (drawn - old_means) / 8, atol=1e-5)
 
 
 @pytest.mark.skipif(LANES == 8, reason="this processor runs the narrow kernels already")
@@ -176,10 +182,16 @@ def test_a_plan_counts_beyond_32_bits(samples):
 
 
 def test_row_addresses_count_beyond_32_bits():
-    _, blocks, pairs = trainer_for(CSR.from_edges(2, [0], [1]), 1)
+    trainer, blocks, pairs = trainer_for(CSR.from_edges(2, [0], [1]), 1)
     far = pairs._replace(ends=np.array([20_000_000, 19_999_999], np.int32))
     addresses = np.zeros(100, np.int64)
-    draw(tape.Model(0, 0, 128, 4, 8), blocks, far, tape.Visit(0, 0, 0, 2**40, 1, 0, 0.0, 1), addresses)
+    draw(
+        trainer.model(0.01)._replace(vertex=0, context=0, width=128),
+        blocks,
+        far,
+        tape.Visit(0, 0, 0, 2**40, 1, 0, 0.0, 1),
+        addresses,
+    )
     assert addresses[:2].tolist() == [20_000_000 * 512, 19_999_999 * 512]
 
 
@@ -224,3 +236,23 @@ def test_second_order_reaches_the_optimum_of_its_objective():
     degrees = weights.sum(axis=1)
     best = weights / (2 * np.outer(degrees, degrees**0.75 / np.sum(degrees**0.75)))
     np.testing.assert_allclose(dots[weights > 0], np.log(best[weights > 0]), atol=0.1)
+
+
+def test_first_order_reaches_the_optimum_of_its_objective():
+    """The baseline must not move it. Three heavy cliques, joined lightly, against full-batch ascent in numpy."""
+    source, target = np.triu_indices(12, 1)
+    weights = np.zeros((12, 12))
+    values = np.random.default_rng(0).uniform(1, 3, 66) * np.where(source // 4 == target // 4, 10, 1)
+    weights[source, target] = weights[target, source] = values
+    degrees = weights.sum(axis=1)
+    chance = np.outer(degrees, degrees**0.75 / np.sum(degrees**0.75))
+    best = np.random.default_rng(1).normal(0, 0.01, (12, 16))
+    for _ in range(5000):
+        slope = weights * sigmoid(-best @ best.T) - 2 * chance * sigmoid(best @ best.T)
+        best += 0.002 * (slope + slope.T) @ best
+
+    trainer, _, pairs = trainer_for(CSR.from_edges(12, source, target, values), 2, shared=True)
+    trainer.train(pairs, 4_000_000, 2, (0.01, 1e-6), 5, lambda done: None)
+    vectors = trainer.finish()
+    assert np.abs(best @ best.T).max() > 0.4
+    np.testing.assert_allclose(vectors @ vectors.T, best @ best.T, atol=0.06)

@@ -37,10 +37,19 @@ def test_transcript(db, case):
 
 @pytest.mark.parametrize(
     ("text", "complete"),
-    [("", True), ("return 'a", False), ("/* soon", False), ("algo(line).params({", False), ("algo(line).params({})", False),
-     ("insert().into(@a)", False), ("create()", False), ("create().node_schema('a')", True), ("find().nodes();", True),
-     ("return ?", True)],
-)  # fmt: skip
+    [
+        ("", True),
+        ("return 'a", False),
+        ("/* soon", False),
+        ("algo(line).params({", False),
+        ("algo(line).params({})", False),
+        ("insert().into(@a)", False),
+        ("create()", False),
+        ("create().node_schema('a')", True),
+        ("find().nodes();", True),
+        ("return ?", True),
+    ],
+)
 def test_when_a_shell_should_run_what_was_typed(text, complete):
     assert graphalgo.is_complete(text) == complete
 

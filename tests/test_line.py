@@ -44,12 +44,12 @@ def test_the_four_modes_as_ultipa_documents_them(roads):
 @pytest.mark.parametrize(
     ("name", "order", "floor"),
     [
-        ("cora", 1, 73),
+        ("cora", 1, 77),
         ("cora", 2, 74),
         ("cora", 3, 75),
-        ("wikipedia_pos", 1, 51.5),
+        ("wikipedia_pos", 1, 52.5),
         ("wikipedia_pos", 2, 57.5),
-        ("blogcatalog", 1, 38.5),
+        ("blogcatalog", 1, 39.5),
     ],
 )
 def test_quality_with_the_defaults(db, data, name, order, floor):

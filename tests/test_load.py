@@ -143,7 +143,8 @@ def test_types_are_inferred_from_the_whole_column_without_loss(db):
 
 def test_declared_types_win(db):
     db.query(
-        "create().node_property(@default, 'code', string).node_property(@default, 'n', int32).node_property(@default, 'on', datetime)"
+        "create().node_property(@default, 'code', string).node_property(@default, 'n', int32)"
+        ".node_property(@default, 'on', datetime)"
     )
     db.load_nodes(write("_id,code,n,on\na,12,007,2019-4-7"))
     assert list(db.query("find().nodes() as n return n{*}")[0].values())[3:] == ["12", 7, "2019-04-07 00:00:00"]

@@ -41,8 +41,8 @@ def test_every_type_reads_back_after_reopening():
 
 @pytest.mark.parametrize(
     ("type_", "value"),
-    [("int32", 2**31), ("uint64", -1), ("int64", 1.5), ("int64", "1"), ("double", float("nan")), ("float", 1e39), ("string", 1),
-     ("datetime", "07/04/2019"), ("datetime", "2019-2-30"), ("float[]", [1, None]), ("string[]", "ab")],
+    [("int32", 2**31), ("uint64", -1), ("int64", 1.5), ("int64", "1"), ("double", float("nan")), ("float", 1e39),
+     ("string", 1), ("datetime", "07/04/2019"), ("datetime", "2019-2-30"), ("float[]", [1, None]), ("string[]", "ab")],
 )  # fmt: skip
 def test_a_value_that_does_not_fit_is_refused(db, type_, value):
     db.query("create().node_property(@default, 'p', $type)", type=type_)

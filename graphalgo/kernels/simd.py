@@ -77,14 +77,15 @@ class Value:
 
 
 class Sum:
-    """A vector that adds up products across the turns of a loop."""
+    """A vector that adds up terms or products across the turns of a loop."""
 
-    def __init__(self, code: "Code") -> None:
+    def __init__(self, code: "Code", start: Value | None = None) -> None:
         self._code, self._slot = code, cgutils.alloca_once(code.builder, _VECTOR)
-        code.builder.store(code.splat(0.0).ir, self._slot)
+        code.builder.store((start or code.splat(0.0)).ir, self._slot)
 
-    def add(self, left: Value, right: Value) -> None:
-        self._code.builder.store(self._code.fma(left, right, self.value).ir, self._slot)
+    def add(self, term: Value, factor: Value | None = None) -> None:
+        total = self._code.fma(term, factor, self.value) if factor else term + self.value
+        self._code.builder.store(total.ir, self._slot)
 
     @property
     def value(self) -> Value:
@@ -110,7 +111,8 @@ class Code:
         """The number in every lane."""
         if not isinstance(number, Value):
             return Value(self, ir.Constant(_VECTOR, number))
-        first = Value(self, self.builder.insert_element(_VECTOR(ir.Undefined), number.ir, _I32(0)))
+        scalar = self.builder.sitofp(number.ir, _FLOAT) if number.ir.type == _I64 else number.ir
+        first = Value(self, self.builder.insert_element(_VECTOR(ir.Undefined), scalar, _I32(0)))
         return self._shuffle(first, first, [0] * LANES)
 
     def fma(self, left: Value, right: Value, addend: Value) -> Value:

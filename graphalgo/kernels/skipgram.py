@@ -21,7 +21,7 @@ from graphalgo.kernels.steps import MEMBER_STEP, MEMBERS, STEPS
 
 # Samples for each node in a sweep. A longer visit is kinder to the cache, but when the two roles share one matrix,
 # two blocks that only repel each other for long drift apart, and quality falls.
-_SWEEP_SHARED, _SWEEP_SEPARATE = 8, 32
+_SWEEP_SHARED, _SWEEP_SEPARATE = 16, 32
 _FEWEST_SWEEPS, _SHORTEST_VISIT = 16, 256
 _MANY_ROWS = 8000  # from here on, a tile may have twice the negatives at no cost in quality
 _MOST_CROWDING = 0.06
@@ -59,6 +59,7 @@ class Trainer:
         self._blocks, self._dimension, self._threads = blocks, dimension, threads
         self._vertex = aligned_zeros(int(blocks.bounds[-1]), row_width(dimension))
         self._context = self._vertex if shared else aligned_zeros(*self._vertex.shape)
+        self._means = aligned_zeros(2 * len(blocks.shares), row_width(dimension)).reshape(len(blocks.shares), 2, -1)
         _randomise(self._vertex, dimension, key, 0, 0)  # compiles here, where Ctrl-C is heard
         self._in_pieces(len(self._vertex), lambda rows: _randomise(self._vertex, dimension, key, rows.start, rows.stop))
 
@@ -99,12 +100,15 @@ class Trainer:
             members //= 2
         rows, width = self._vertex.shape
         negatives = 16 if rows >= _MANY_ROWS and members == MEMBERS else 8
-        return tape.Model(self._vertex.ctypes.data, self._context.ctypes.data, width, members, negatives)
+        # Vectors in one matrix cannot all point apart, so between strangers the sigmoid stays near a half.
+        baseline = 0.5 if self._context is self._vertex else 0.0
+        addresses = self._vertex.ctypes.data, self._context.ctypes.data
+        return tape.Model(*addresses, width, members, negatives, baseline, self._means)
 
     def plan(
         self, model: tape.Model, pairs: Pairs, samples: int, negatives: int, rates: tuple[float, float], key: int
     ) -> Plan:
-        per_node = min(_SWEEP_SHARED, len(pairs.shares)) if self._context is self._vertex else _SWEEP_SEPARATE
+        per_node = min(_SWEEP_SHARED, 2 * len(pairs.shares)) if self._context is self._vertex else _SWEEP_SEPARATE
         busiest = max(pairs.shares.max(), self._blocks.shares.max())
         sweeps = max(samples / (per_node * len(self._vertex)), _FEWEST_SWEEPS)
         sweeps = min(sweeps, samples / (_SHORTEST_VISIT * pairs.shares.size))

@@ -5,6 +5,8 @@ from `ahead` on, so that arithmetic hides the wait for memory. `width` is a mult
 is scratch space for STEPS floats.
 """
 
+from dataclasses import dataclass
+
 from graphalgo.kernels.simd import LANES, LINE, Code, Sum, Value, vectorised
 
 PAIRS = LANES  # the most that `attract` takes at once; it prefetches one row for each
@@ -14,6 +16,7 @@ MEMBER_STEP = 4
 PREFETCHES = 3 if LANES == 16 else 2  # rows that `repel` prefetches for each member
 STEPS = MEMBERS * SHARED
 
+_MEAN_UPDATE = 1 / 8  # the weight of one tile in a running mean
 _ACROSS = LANES // MEMBER_STEP  # MEMBER_STEP members by this many negatives make one register of dot products
 _EARLY = 1  # of those prefetches, how many come while taking dot products; the rest come while moving
 
@@ -54,61 +57,78 @@ def repel(
     width: Value,
     rate: Value,
     steps: Value,
+    baseline: Value,
+    member_mean: Value,
+    negative_mean: Value,
 ) -> None:
-    """Ascend log sigmoid(-u.n) for each of `count` members u, from `at`, with each of SHARED negatives n."""
-    negatives = [tape.row(shared + k) for k in range(SHARED)]
-    _weigh_tile(code, tape, at, count, negatives, ahead, width, rate, steps)
-    _move_tile(code, tape, at, count, negatives, ahead + count * _EARLY, width, steps)
+    """Ascend log sigmoid(-u.n) for each of `count` members u, from `at`, with each of SHARED negatives n.
+
+    The push on u is sigmoid(u.n) n. Of that, the part `baseline` n is replaced by `baseline` times the running mean
+    of the negatives, and likewise for the push on n. The expected step is the same, and where the sigmoid stays near
+    the baseline most of its noise is gone.
+    """
+    tile = _Tile(code, tape, at, count, [tape.row(shared + k) for k in range(SHARED)], width, steps)
+    tile.weigh(ahead, rate, baseline)
+    tile.move(ahead + count * _EARLY, code.splat(rate * baseline * -1.0), member_mean, negative_mean)
 
 
-def _weigh_tile(
-    code: Code,
-    tape: Value,
-    at: Value,
-    count: Value,
-    negatives: list[Value],
-    ahead: Value,
-    width: Value,
-    rate: Value,
-    steps: Value,
-) -> None:
-    fetched = MEMBER_STEP * _EARLY // 2
-    with code.loop(count, MEMBER_STEP) as first:
-        members = [tape.row(at + first + member) for member in range(MEMBER_STEP)]
-        for half in range(2):
-            soon = [tape.row(ahead + first * _EARLY + (fetched * half + row)) for row in range(fetched)]
-            dots = [[Sum(code) for _ in range(_ACROSS)] for _ in members]
-            with code.loop(width, LANES) as d:
-                for row in soon:
-                    row.prefetch(d)
-                ys = [negative.load(d) for negative in negatives[half * _ACROSS : (half + 1) * _ACROSS]]
-                for member, its_dots in zip(members, dots, strict=True):
-                    x = member.load(d)
-                    for dot, y in zip(its_dots, ys, strict=True):
-                        dot.add(x, y)
-            totals = code.totals([dot.value for its_dots in dots for dot in its_dots])
-            steps.store(first * SHARED + half * LANES, code.splat(rate * -1.0) / (code.exp(totals * -1.0) + 1.0))
+@dataclass(frozen=True)
+class _Tile:
+    code: Code
+    tape: Value
+    at: Value
+    count: Value
+    negatives: list[Value]
+    width: Value
+    steps: Value
 
+    def weigh(self, ahead: Value, rate: Value, baseline: Value) -> None:
+        """Fill `steps`, one register of dot products at a time."""
+        code, fetched = self.code, MEMBER_STEP * _EARLY // 2
+        with code.loop(self.count, MEMBER_STEP) as first:
+            members = [self.tape.row(self.at + first + member) for member in range(MEMBER_STEP)]
+            for half in range(2):
+                soon = [self.tape.row(ahead + first * _EARLY + (fetched * half + row)) for row in range(fetched)]
+                dots = [[Sum(code) for _ in range(_ACROSS)] for _ in members]
+                with code.loop(self.width, LANES) as d:
+                    for row in soon:
+                        row.prefetch(d)
+                    ys = [negative.load(d) for negative in self.negatives[half * _ACROSS : (half + 1) * _ACROSS]]
+                    for member, its_dots in zip(members, dots, strict=True):
+                        x = member.load(d)
+                        for dot, y in zip(its_dots, ys, strict=True):
+                            dot.add(x, y)
+                totals = code.totals([dot.value for its_dots in dots for dot in its_dots])
+                pushes = code.splat(rate) / (code.exp(totals * -1.0) + 1.0)
+                self.steps.store(first * SHARED + half * LANES, code.splat(rate * baseline) - pushes)
 
-def _move_tile(
-    code: Code, tape: Value, at: Value, count: Value, negatives: list[Value], ahead: Value, width: Value, steps: Value
-) -> None:
-    late = PREFETCHES - _EARLY
-    with code.loop(width, LANES) as d:
-        ys, changes = [negative.load(d) for negative in negatives], [Sum(code) for _ in negatives]
-        with code.loop(count, MEMBER_STEP) as first:
-            for member in range(MEMBER_STEP):
-                for row in range(late):
-                    tape.row(ahead + first * late + (late * member + row)).prefetch(d)
-                u = tape.row(at + first + member)
-                x = moved = u.load(d)
-                for k, (y, change) in enumerate(zip(ys, changes, strict=True)):
-                    step = code.splat(steps[first * SHARED + (k // _ACROSS * LANES + member * _ACROSS + k % _ACROSS)])
-                    change.add(step, x)
-                    moved = code.fma(step, y, moved)
-                u.store(d, moved)
-        for negative, change in zip(negatives, changes, strict=True):
-            negative.store(d, negative.load(d) + change.value)  # read again: a row may stand on the tape twice
+    def move(self, ahead: Value, mean_step: Value, member_mean: Value, negative_mean: Value) -> None:
+        """Apply `steps`, one register's width of every row at a time."""
+        code, late, count = self.code, PREFETCHES - _EARLY, self.code.splat(self.count)
+        member_weight = code.splat(_MEAN_UPDATE) / count
+        with code.loop(self.width, LANES) as d:
+            ys, mean_x, mean_y = [row.load(d) for row in self.negatives], member_mean.load(d), negative_mean.load(d)
+            changes = [Sum(code, mean_x * (mean_step * count)) for _ in ys]
+            shift, xs = mean_y * (mean_step * float(SHARED)), Sum(code)
+            with code.loop(self.count, MEMBER_STEP) as first:
+                for member in range(MEMBER_STEP):
+                    for row in range(late):
+                        self.tape.row(ahead + first * late + (late * member + row)).prefetch(d)
+                    u = self.tape.row(self.at + first + member)
+                    x = u.load(d)
+                    xs.add(x)
+                    moved = x + shift
+                    for k, (y, change) in enumerate(zip(ys, changes, strict=True)):
+                        place = k // _ACROSS * LANES + member * _ACROSS + k % _ACROSS
+                        step = code.splat(self.steps[first * SHARED + place])
+                        change.add(step, x)
+                        moved = code.fma(step, y, moved)
+                    u.store(d, moved)
+            for negative, change in zip(self.negatives, changes, strict=True):
+                negative.store(d, negative.load(d) + change.value)  # read again: a row may stand on the tape twice
+            kept = 1 - _MEAN_UPDATE
+            member_mean.store(d, code.fma(xs.value, member_weight, mean_x * kept))
+            negative_mean.store(d, code.fma(sum(ys[1:], ys[0]), code.splat(_MEAN_UPDATE / SHARED), mean_y * kept))
 
 
 @vectorised

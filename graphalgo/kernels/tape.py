@@ -29,6 +29,8 @@ class Model(NamedTuple):
     width: int
     members: int  # the shape of a tile
     negatives: int
+    baseline: float  # see `repel`
+    means: NDArray[np.float32]  # [block, 0] of its members, [block, 1] of its negatives
 
 
 class Visit(NamedTuple):
@@ -120,6 +122,7 @@ def _draw_nodes(
 @helper
 def play(model: Model, visit: Visit, tape: NDArray[np.int64], length: int, steps: NDArray[np.float32]) -> None:
     groups = (visit.pairs + PAIRS - 1) // PAIRS
+    means = model.means[visit.source, 0], model.means[visit.target, 1]
     at, ahead, balance, left = 0, 0, 0, visit.pairs
     while at < length:
         behind = min(at + _NEAREST, length) - ahead
@@ -130,7 +133,7 @@ def play(model: Model, visit: Visit, tape: NDArray[np.int64], length: int, steps
             at, ahead, balance, left = at + _GROUP, ahead + PAIRS, balance + visit.tiles, left - PAIRS
         else:
             for shared in range(at + model.members, at + model.members + model.negatives, SHARED):
-                repel(tape, at, model.members, shared, ahead, model.width, visit.rate, steps)
+                repel(tape, at, model.members, shared, ahead, model.width, visit.rate, steps, model.baseline, *means)
                 ahead += PREFETCHES * model.members
             at, balance = at + model.members + model.negatives, balance - groups
         ahead = min(ahead, at + _FARTHEST, length)
