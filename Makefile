@@ -3,11 +3,11 @@ BIN := .venv/bin
 
 .PHONY: demo test bench
 
-# make demo, or make demo GRAPH=edges.csv
+# make demo, or make demo GRAPH=edges.csv, perhaps with OPTIONS='{from: 3, to: 5}'
 demo: .venv/installed
 	@mkdir -p out && rm -f out/demo.db
 ifdef GRAPH
-	$(BIN)/graphalgo load out/demo.db --edges "$$GRAPH"
+	$(BIN)/graphalgo load out/demo.db --edges "$$GRAPH" --options "$$OPTIONS"
 	$(BIN)/graphalgo run out/demo.db examples/embed.gql
 else
 	$(BIN)/graphalgo run out/demo.db examples/communities.gql

@@ -13,6 +13,8 @@ SHOWN, NEIGHBOURS = 24, 3
 
 with graphalgo.connect(sys.argv[1], create=False) as db:
     nodes = db.query("find().nodes() as n return n{*}")
+if len(nodes) < 2:
+    sys.exit("The graph has too few nodes to compare.")
 
 vectors = nodes.to_numpy("vector")
 vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)

@@ -8,8 +8,9 @@ from typing import Self
 from graphalgo.engine.context import Monitor, Session
 from graphalgo.engine.executor import execute
 from graphalgo.engine.tables import Output
-from graphalgo.errors import DataError, printable
+from graphalgo.errors import DataError, printable, reason
 from graphalgo.fluent import AlgorithmCall, call
+from graphalgo.formats.options import options_for
 from graphalgo.language import syntax
 from graphalgo.language.parser import parse
 from graphalgo.result import Result, RowStream
@@ -52,8 +53,8 @@ class Script:
     def read(cls, path: PathLike) -> Self:
         try:
             return cls.from_bytes(Path(path).read_bytes(), os.fspath(path))
-        except OSError as error:
-            raise DataError(f"{printable(os.fspath(path))}: cannot be read: {error.strerror}") from None
+        except (OSError, ValueError) as error:
+            raise DataError(f"{printable(os.fspath(path))}: cannot be read: {reason(error)}") from None
 
 
 class Database:
@@ -94,19 +95,21 @@ class Database:
 
     def load_edges(self, source: object, /, **options: object) -> Result:
         """Load a file, a DataFrame, an Arrow table, or tuples or dicts. `from` is a keyword, so write `from_`."""
-        return self.load(edges={**options, "file": source})
+        return self.load(None, source, **options)
 
     def load_nodes(self, source: object, /, **options: object) -> Result:
-        return self.load(nodes={**options, "file": source})
+        return self.load(source, None, **options)
 
-    def load(self, *, nodes: Mapping[str, object] | None = None, edges: Mapping[str, object] | None = None) -> Result:
-        """Load nodes and edges in one transaction. Each map has `file` and the options, as in `load()`."""
-        methods = [
-            call(kind, {name.rstrip("_"): value for name, value in options.items()})
-            for kind, options in (("nodes", nodes), ("edges", edges))
-            if options is not None
-        ]
-        return Result(*self._run(syntax.Statement((syntax.Chain(call("load"), tuple(methods)),))))
+    def load(self, nodes: object, edges: object, /, **options: object) -> Result:
+        """Load nodes and edges in one transaction. An option goes to both, unless it belongs to one kind."""
+        given = {name.rstrip("_"): value for name, value in options.items()}
+        parts = {"nodes": nodes, "edges": edges}
+        methods = tuple(
+            call(kind, {**(given if nodes is None or edges is None else options_for(kind, given)), "file": source})
+            for kind, source in parts.items()
+            if source is not None
+        )
+        return Result(*self._run(syntax.Statement((syntax.Chain(call("load"), methods),))))
 
     def _run(self, statement: syntax.Statement) -> Output:
         return execute(self._session, statement, {})

@@ -115,6 +115,11 @@ def quoted(value: object) -> str:
     return "null" if value is None else excerpt(str(value).lower() if isinstance(value, bool) else str(value))
 
 
+def reason(error: Exception) -> str:
+    """Why a file could not be used, without its name."""
+    return getattr(error, "strerror", None) or str(error)
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that a name is unknown, with the nearest known one, or else a few of them.
 

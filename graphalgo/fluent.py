@@ -28,6 +28,10 @@ class AlgorithmCall:
         """The memory and work that a run would take."""
         return Result(*self._run(call("estimate")))
 
+    def stats(self) -> Result:
+        """An algorithm's statistics. Embeddings have none."""
+        return Result(*self._run(call("stats"), returning=True))
+
     def run(self) -> Result:
         """A row for each node: `_uuid`, `_id` and `embedding_result`."""
         return Result(*self._run(returning=True))
@@ -49,6 +53,6 @@ def call(name: str, *arguments: object) -> syntax.Call:
 
 
 def _expression(value: object) -> syntax.Expression:
-    if isinstance(value, Mapping):
+    if isinstance(value, dict):
         return syntax.MapOf(tuple((syntax.Name(str(key)), _expression(item)) for key, item in value.items()))
     return syntax.Literal(value)

@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+WEIGHT = "weight"  # the edge property that loading fills, and that algorithms read unless told otherwise
+
 
 @dataclass(frozen=True)
 class CSR:

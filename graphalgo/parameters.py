@@ -5,11 +5,11 @@ import numbers
 import operator
 import types
 import typing
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import MISSING, dataclass
 from functools import cache
-from typing import Any, Self
+from typing import Any, Self, TypeGuard
 
 from graphalgo.errors import ParameterError, quoted, unknown
 
@@ -113,6 +113,16 @@ def _declared(cls: type[Checked]) -> tuple[Parameter, ...]:
     )
 
 
+def is_list(value: object) -> TypeGuard[Collection[Any]]:
+    """Whether a Python value stands for a UQL list: a list, tuple, set, range or array."""
+    return isinstance(value, list | tuple | Set | range) or getattr(value, "ndim", 0) > 0
+
+
+def as_list(value: object) -> list[Any]:
+    """One value stands for a list of one."""
+    return list(value) if is_list(value) else [value]
+
+
 def _kinds(hint: Any) -> tuple[Any, ...]:
     options = typing.get_args(hint) if typing.get_origin(hint) in (types.UnionType, typing.Union) else (hint,)
     return tuple(option for option in options if option is not types.NoneType)
@@ -120,9 +130,8 @@ def _kinds(hint: Any) -> tuple[Any, ...]:
 
 def _convert(value: Any, kind: Any) -> Any:
     base = typing.get_origin(kind) or kind
-    if base is tuple:  # one value stands for a list of one
-        items = value if isinstance(value, list | tuple) else [value]
-        return tuple(_convert(item, typing.get_args(kind)[0]) for item in items)
+    if base is tuple:
+        return tuple(_convert(item, typing.get_args(kind)[0]) for item in as_list(value))
     if base in (int, float):
         # Counts may be written 1e8.
         if isinstance(value, bool) or not isinstance(value, numbers.Real) or (base is int and value % 1):
@@ -130,4 +139,6 @@ def _convert(value: Any, kind: Any) -> Any:
         return base(value)
     if not isinstance(value, base):
         raise ValueError
+    if isinstance(value, str):
+        value.encode()  # half of a surrogate pair is no text
     return value

@@ -17,6 +17,7 @@ class Table(Sequence[Row]):
 
     def __init__(self, table: LazyTable) -> None:
         self.name, self.columns = table.name, list(table.columns)
+        self._spelt_vectors = table.spelt_vectors
         batches = list(table.batches)
         self._data = {name: _joined([batch[at] for batch in batches]) for at, name in enumerate(self.columns)}
 
@@ -43,8 +44,8 @@ class Table(Sequence[Row]):
         values = self._data[column]
         if isinstance(values, np.ndarray):
             return values
-        vectors = _vectors(values)
-        if vectors is None:
+        vectors = [_parsed(column, text) for text in values] if column in self._spelt_vectors else values
+        if not any(isinstance(vector, np.ndarray | list) for vector in vectors):
             return np.array(values, dtype=object if any(isinstance(value, str) for value in values) else None)
         if len(widths := {len(vector) for vector in vectors if vector is not None}) > 1:
             raise DataError(f"the lists in {quoted(column)} differ in length, so they make no matrix")
@@ -113,8 +114,9 @@ def plain(value: Any) -> Any:
 
 
 def _joined(parts: Sequence[Any]) -> Any:
-    if parts and isinstance(parts[0], np.ndarray):
-        return np.concatenate(parts)
+    """Arrays come in one piece."""
+    if len(parts) == 1 and isinstance(parts[0], np.ndarray):
+        return parts[0]
     return [value for part in parts for value in part]
 
 
@@ -122,12 +124,8 @@ def _is_matrix(column: Any) -> bool:
     return isinstance(column, np.ndarray) and column.ndim == 2
 
 
-def _vectors(values: Sequence[Any]) -> list[Any] | None:
-    """The values as arrays, if they are lists or vectors written as text."""
-    first = next((value for value in values if value is not None), None)
-    if isinstance(first, str) and "," in first:
-        try:
-            return [None if value is None else np.array(value.split(","), np.float32) for value in values]
-        except (ValueError, AttributeError):
-            return None
-    return list(values) if isinstance(first, np.ndarray | list) else None
+def _parsed(column: str, text: str | None) -> NDArray[np.float32] | None:
+    try:
+        return None if text is None else np.array(text.split(","), np.float32)
+    except ValueError:
+        raise DataError(f"{quoted(column)} holds {quoted(text)}, which is not a vector") from None

@@ -25,7 +25,7 @@ def test_embed():
 def test_load_gives_each_file_its_options_and_is_all_or_nothing():
     edges, nodes = write("a b"), write("id,label\na,x\na,y", "nodes.csv")
     assert run("load", "g.db", "--edges", edges, "--nodes", nodes).returncode == 1
-    assert not Path("g.db").exists()
+    assert run("query", "g.db", "find().nodes() return nodes", "--format", "json").stdout == "[]\n"
     assert (
         run(
             "load", "g.db", "--edges", edges, "--nodes", nodes, "--options", "{collect: label, mode: append}"
@@ -67,6 +67,7 @@ def test_formats_keep_text_as_text():
         (["query", ":memory:", "return " + "1 + " * 30 + "x" * 5000 + " ?" + "y" * 5000], 1, "unexpected '?'"),
         (["embed", "e"], 2, "Missing option"),
         (["load", "new.db"], 2, "give --edges"),
+        (["load", "new.db", "--edges", "a", "--edges", "b"], 2, "give one file"),
     ],
 )
 def test_mistakes_are_short_and_leave_nothing(arguments, status, message):
@@ -149,3 +150,9 @@ def test_the_demo_finds_the_clubs():
         == 0
     )
     assert list(read_vectors("out/vectors.csv")) == ["a", "b"]
+
+
+def test_standard_input_to_standard_output_does_not_replace_its_file():
+    with Path(write("kept\n", "log")).open("a") as log:
+        subprocess.run([*COMMAND, "embed", "-", "-o", "-"], input=b"a b", stdout=log, check=True)
+    assert [line[:2] for line in Path("log").read_text().splitlines()] == ["ke", "a,", "b,"]

@@ -163,7 +163,7 @@ def test_separate_components(algorithm):
     vectors, _ = embed(graph(TRIANGLES.format("")), algorithm, dimension=8)
     assert cosine(vectors["a"], vectors["b"]) > cosine(vectors["a"], vectors["x"])
     vectors, notices = embed(graph(" / ".join(f"a{i} b{i}" for i in range(200))), algorithm, dimension=8)
-    faded = sum(np.linalg.norm(vector) < 1e-9 for vector in vectors.values())
+    faded = sum(np.linalg.norm(vector) < 1e-6 for vector in vectors.values())
     assert len(vectors) == 400
     assert not faded or mentions(notices, f"{faded} node")
 

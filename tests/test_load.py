@@ -29,6 +29,7 @@ CLEAN = [("a", "b", 1.5), ("b", "C#", 2.0), ("C#", "a", 3.0)]
         "source;target;weight\na;b;1,5\nb;C#;2\nC#;a;3\n",
         "Our roads, 2026\n\nFROM,TO,WEIGHT\na,b,1.5\n,,\nb,C#,2\nC#,a,3\n,,\n",
         "sep=;\nfrom;to;weight;\na;b;1.5;\nb;C#;2;\nC#;a;3;\n",
+        "sep=;\na;b;1.5\nb;C#;2\nC#;a;3",
         "weight,target,source\n1.5,b,a\n2,C#,b\n3,a,C#",
         "source, target, weight\na, b, 1.5\nb, C#, 2\nC#, a, 3",
         "from,to,weight\na,b,1.5\nfrom,to,weight\nb,C#,2\nC#,a,3",
@@ -80,6 +81,10 @@ def test_ids_come_through_whole(db, content, expected):
         ("#x y\na b\nb a", "give comments: true or false"),
         ("year,u,v,n\n1,2,3,4\n5,6,7,8", "Give from: and to: from among year, u, v, n"),
         ("from,to,x,x\na,b,1,2", "two columns are named 'x'"),
+        ("_from,_to,weight:double\na,b,1", "not supported yet; give columns:"),
+        (":START_ID(User),:END_ID(Item)\n1,1", "not supported yet; give columns:"),
+        ("[[1,2],\n[2,3]]", "looks like JSON"),
+        ("(1, 2)\n(2, 3)", "looks like JSON"),
         ("a\nb", "an edge needs two ids"),
         ("% bip unweighted\n1 1\n1 2", "numbered apart"),
         ("%%MatrixMarket matrix coordinate pattern\n2 2 1\n1 2", "not supported yet"),
@@ -101,6 +106,8 @@ def test_a_bad_or_ambiguous_file_names_the_cause_and_loads_nothing(db, content, 
         ("x,a,y,b", {"from_": 4, "to": 2}, [("b", "a")]),
         ("n,Who,Whom,m\n1,a,b,2", {"from": "who", "to": "Whom"}, [("a", "b")]),
         ("9 a b", {"columns": ["_ignore", "_to", "_from"]}, [("b", "a")]),
+        (",a,b,c,", {"from_": 2, "to": 3}, [("a", "b")]),
+        ("a,b,,5", {"columns": ["_from", "_to", "_ignore", "weight"]}, [("a", "b")]),
         ("a:b c", {"delimiter": ":"}, [("a", "b c")]),
         ("1 1", {"from_prefix": "u", "to_prefix": "i"}, [("u1", "i1")]),
         ("#x y\na b", {"comments": True}, [("a", "b")]),
@@ -192,6 +199,7 @@ def test_nodes_are_updated_collected_and_moved_out_of_the_default_schema(db):
         CLEAN,
         [dict(zip(("target", "source", "weight"), (v, u, w), strict=True)) for u, v, w in CLEAN],
         pd.DataFrame(CLEAN),
+        pd.DataFrame(CLEAN, columns=["u", "v", "weight"]).set_index(["u", "v"]),
         pd.DataFrame(CLEAN, columns=["src", "dst", "Weight"]).astype({"src": "category"}),
         pa.Table.from_pandas(pd.DataFrame(CLEAN, columns=["_from", "_to", "weight"])),
     ],
@@ -253,3 +261,26 @@ def test_a_damaged_file_loads_or_is_refused_clearly():
                 outcomes.add("refused")
                 assert ids_of(db) == []
     assert outcomes == {"loaded", "refused"}
+
+
+def test_a_comma_outside_a_file_of_semicolons_may_be_a_list(db):
+    db.load_nodes(write("id\tlabels\na\t1,2\nb\t4,10"))
+    assert db.query("find().nodes() as n return n{*}").to_numpy("labels").tolist() == ["1,2", "4,10"]
+    assert "decimal commas in 'size'" in db.load_nodes(write("id;size\na;1,2")).notices[0]
+
+
+def test_floats_as_ids_are_exact_or_refused(db):
+    db.load_edges(np.array([[12345678901, 1e15, 0.5]]))
+    assert ids_of(db) == ["12345678901", "1000000000000000"]
+    with pytest.raises(graphalgo.DataError, match="a float cannot hold such an id"):
+        db.load_edges(np.array([[1, 2**60, 0.5]]), mode="append")
+
+
+def test_choosing_the_id_columns_keeps_the_weight(db):
+    db.load_edges(write("5 a b"), from_=3, to=2)
+    assert edges_of(db, "weight") == [("b", "a", 5)]
+
+
+def test_a_name_is_not_taken_for_the_id(db):
+    assert "ids from 'user_id'" in db.load_nodes(write("user_id,name\na,Ann")).notices[0]
+    assert ids_of(db) == ["a"]

@@ -47,6 +47,7 @@ def test_weights_are_summed_from_the_named_properties(two_schemas, given, equal)
 
 
 def test_edges_without_the_named_property_are_counted(two_schemas):
+    assert embed(two_schemas)[1][0] == "edges are unweighted; edge_schema_property could name km, toll"
     assert (
         embed(two_schemas, edge_schema_property="toll")[1][0]
         == "left out 2 edges with no value for edge_schema_property"
@@ -95,7 +96,8 @@ def test_replacing_a_file_keeps_its_permissions_and_links():
     [
         (".write({file: {filename: 'missing/v.csv'}})", "folder does not exist"),
         (".write({file: {filename: '.'}})", "is a folder"),
-        (".write({file: {filename: './g.db'}})", "the database itself"),
+        (".write({file: {filename: './g.db'}})", "is a database"),
+        (".write({file: {filename: 'other.db'}})", "is a database"),
         (".write({file: {filename: 'edges.txt'}})", "a file that was loaded"),
         (".write({file: {filename: 'v', format: 'word2vec'}})", "cannot hold the id 'New York'"),
         (".write({file: {name: 'v'}})", "did you mean 'filename'"),
@@ -110,6 +112,7 @@ def test_replacing_a_file_keeps_its_permissions_and_links():
 )
 def test_mistakes_are_found_before_training(no_training, ending, message):
     db = graph("a b", path="g.db")
+    graphalgo.connect("other.db").close()
     db.load_nodes([{"_id": "New York", "name": "NY", "size": 8}])
     with pytest.raises(graphalgo.Error, match=message):
         db.query(f"algo(line).params({{}}){ending}")
@@ -163,7 +166,7 @@ def test_nodes_that_come_and_go_during_training_get_no_wrong_vector(monkeypatch)
 
 
 def test_tasks_keep_what_is_needed_to_repeat_a_run():
-    db = graph("a b 2 / b c 1")
+    db = graph("a b 2 / b c")
     returned = db.algo("LINE").params(dimension=2, seed=7).write(file={"filename": "v.csv"})[0]
     first = Path("v.csv").read_bytes()
     with pytest.raises(graphalgo.AlgorithmError):
@@ -171,7 +174,7 @@ def test_tasks_keep_what_is_needed_to_repeat_a_run():
     done, failed = db.query("show().task()")
     assert (done["id"], done["name"], done["seed"], done["status"]) == (returned["id"], "line", 7, "done")
     assert done["params"]["samples"] == 15_000
-    assert done["params"]["edge_schema_property"] == ["@default.weight"]
+    assert done["result"]["weighted_by"] == ["@default.weight"]
     assert 0 <= done["engineTime"] <= done["totalTime"]
     assert done["revision"] == failed["revision"] > 0
     assert "diverged" in failed["result"]["error"]

@@ -125,3 +125,13 @@ def test_a_dropped_stream_frees_the_file():
     assert next(rows)["_id"] == "0"
     del rows
     sqlite3.connect("g.db", timeout=0).executescript("BEGIN EXCLUSIVE; COMMIT")
+
+
+def test_a_stream_does_not_see_writes_made_while_it_is_read():
+    db = graph(" / ".join(f"{i} {i + 1}" for i in range(600)))
+    for row in db.stream("find().nodes() as n return n"):
+        if row["_uuid"] == 1:
+            with pytest.raises(graphalgo.DataError):
+                db.load_nodes([{"_id": "0", "x": 1}, {"_id": "0", "x": 2}])
+        db.load_nodes([f"copy of {row['_id']}"], schema="copy")
+    assert len(ids_of(db)) == 2 * 601

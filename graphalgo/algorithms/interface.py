@@ -12,7 +12,7 @@ from graphalgo.parameters import Checked, param
 
 MAX_DIMENSION = 65_536
 MAX_THREADS = 1024
-NEGLIGIBLE = 1e-9  # a vector shorter than this is rounding noise
+NEGLIGIBLE = 1e-6  # a vector shorter than this is rounding noise
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -96,6 +96,8 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
         return halves[0]
     for half in halves:
         lengths = np.sqrt(np.einsum("ij,ij->i", half, half))
+        if faded := np.count_nonzero(lengths[graph.connected] < NEGLIGIBLE):
+            job.notice(f"one half of the vector came out as zeros for {counted(int(faded), 'node')} with edges")
         half /= np.where(lengths < NEGLIGIBLE, np.inf, lengths)[:, None]  # rounding noise is not blown up
     return np.hstack(halves)
 
@@ -104,9 +106,10 @@ def estimate(graph: CSR, params: Params) -> Estimate:
     """The trainer holds two matrices at its peak: with the contexts, or with the result."""
     parts, result = _parts(params), 4 * graph.n * params.dimension
     matrix = 4 * int(graph.connected.sum()) * row_width(parts[0][1])
-    peak = (
-        matrix + (result if params.train_order == 1 else max(matrix, result)) + (result // 2 if len(parts) > 1 else 0)
-    )
+    half = result // len(parts)
+    peak = matrix + max(half, matrix if params.train_order > 1 else 0)
+    if len(parts) > 1:  # the first half waits for the second, and then both are joined
+        peak = max(peak + half, 2 * result)
     tables = 16 * graph.edges + 30 * graph.n
     return Estimate(
         tables + max(peak, 16 * graph.edges + 50 * graph.n), _samples(graph, params) * len(parts), "samples"
@@ -130,7 +133,7 @@ def _rates(graph: CSR, params: Params) -> tuple[float, float]:
     """A short run needs longer steps to get anywhere; a long one ends better on short ones."""
     shortfall = _ITERATIONS * _iteration(graph) / max(_samples(graph, params), 1)
     first = params.learning_rate or round(min(_USUAL_RATE * max(shortfall, 1) ** 0.5, _HIGHEST_RATE), 4)
-    return first, params.min_learning_rate or first / 10_000
+    return first, params.min_learning_rate or float(f"{first / 10_000:.12g}")
 
 
 def _parts(params: Params) -> list[tuple[int, int]]:

@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -16,12 +17,18 @@ from graphalgo.errors import counted, printable
 if TYPE_CHECKING:
     from graphalgo import Database, Script
 
-_NODE_OPTIONS = {"id", "prefix", "collect"}
-_EDGE_OPTIONS = {"from", "to", "from_prefix", "to_prefix", "mode"}
+
+def _once(context: click.Context, option: click.Parameter, files: tuple[str, ...]) -> str | None:
+    if len(files) > 1:
+        raise click.BadParameter("give one file; load another with --options '{mode: append}'")
+    return files[0] if files else None
+
 
 _FORMATS = click.Choice(["table", "csv", "tsv", "json", "jsonl"])
 _format = click.option("--format", "format_", type=_FORMATS, default="table", help="How results are printed.")
-_nodes = click.option("--nodes", metavar="FILE", help="A file of nodes and their properties.")
+_nodes = click.option(
+    "--nodes", metavar="FILE", multiple=True, callback=_once, help="A file of nodes and their properties."
+)
 _options = click.option("--options", metavar="MAP", help="Options of load(), such as '{delimiter: \";\"}'.")
 
 
@@ -52,9 +59,10 @@ def embed(
 ) -> None:
     """Turn an edge file into a file of vectors, with no database."""
     given = graphalgo.parse_map(params, "--params") if params else {}
+    path = "/dev/stdout" if output == "-" else output
     with _connect(":memory:") as db:
         _load(db, edges, nodes, options)
-        task = db.algo(algorithm).params(given).write(file={"filename": output, "format": format_})[0]
+        task = db.algo(algorithm).params(given).write(file={"filename": path, "format": format_})[0]
     vectors = counted(task["result"]["rows"], "vector")
     click.echo(f"wrote {vectors} of dimension {task['params']['dimension']} to {printable(output)}", err=True)
 
@@ -62,7 +70,11 @@ def embed(
 @cli.command()
 @click.argument("db")
 @click.option(
-    "--edges", metavar="FILE", help="A file of edges: two ids a row, then perhaps a weight and other properties."
+    "--edges",
+    metavar="FILE",
+    multiple=True,
+    callback=_once,
+    help="A file of edges: two ids a row, then any properties.",
 )
 @_nodes
 @_options
@@ -70,14 +82,8 @@ def load(db: str, edges: str | None, nodes: str | None, options: str | None) -> 
     """Load delimited text files into DB, which is made if it is missing."""
     if edges is None and nodes is None:
         raise click.UsageError("give --edges, --nodes or both")
-    is_new = db != ":memory:" and not os.path.lexists(db)
-    try:
-        with _connect(db) as database:
-            _load(database, edges, nodes, options)
-    except (graphalgo.Error, KeyboardInterrupt):
-        if is_new:
-            Path(db).unlink(missing_ok=True)
-        raise
+    with _connect(db) as database:
+        _load(database, edges, nodes, options)
 
 
 @cli.command()
@@ -143,9 +149,9 @@ def _connect(db: str, *, create: bool = True) -> "Database":
 
 
 def _script(path: str) -> "Script":
-    return (
-        graphalgo.Script.from_bytes(sys.stdin.buffer.read(), "<stdin>") if path == "-" else graphalgo.Script.read(path)
-    )
+    if path == "-":
+        return graphalgo.Script.from_bytes(sys.stdin.buffer.read(), "<stdin>")
+    return graphalgo.Script.read(path)
 
 
 def _run(db: str, scripts: Iterable["Script"], format_: str, *, create: bool) -> None:
@@ -159,11 +165,10 @@ def _run(db: str, scripts: Iterable["Script"], format_: str, *, create: bool) ->
 
 @without_pandas()
 def _load(db: "Database", edges: str | None, nodes: str | None, options: str | None) -> None:
-    """With two files, an option goes to both unless it belongs to one kind."""
     given = graphalgo.parse_map(options, "--options") if options else {}
-
-    def part(file: str | None, foreign: set[str]) -> dict[str, object] | None:
-        own = {name: value for name, value in given.items() if name not in foreign or None in (edges, nodes)}
-        return None if file is None else own | {"file": file}
-
-    db.load(nodes=part(nodes, _EDGE_OPTIONS), edges=part(edges, _NODE_OPTIONS))
+    try:
+        db.load(*("/dev/stdin" if file == "-" else file for file in (nodes, edges)), **given)
+    except graphalgo.Error as error:
+        if re.search(r"\b[Gg]ive \w+:", error.message.partition("\n")[0]):
+            error.message += "\nOptions go in a map, as in --options '{name: value}'."
+        raise

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import shutil
 import sys
@@ -37,7 +38,7 @@ class Printer:
             sys.stdout.flush()
 
     def _print(self, table: LazyTable, *, titled: bool) -> None:
-        objects = (_json(dict(zip(table.columns, row, strict=True))) for row in table.rows())
+        objects = (self._object(table.columns, row) for row in table.rows())
         if self._format == "jsonl":
             sys.stdout.writelines(f"{text}\n" for text in objects)
         elif self._format == "json":
@@ -52,11 +53,14 @@ class Printer:
             writer = csv.writer(_Lines(), delimiter="," if self._format == "csv" else "\t")
             writer.writerows([self._cell(value) for value in row] for row in chain([table.columns], table.rows()))
 
+    def _object(self, columns: Sequence[str], row: Sequence[object]) -> str:
+        text = _json(dict(zip(columns, row, strict=True)))
+        return json.dumps(json.loads(text)) if self._on_terminal and printable(text) != text else text
+
     def _cell(self, value: object) -> str:
         text = "" if value is None else _text(value)
-        if not isinstance(value, str):
-            return text
-        text = f"'{text}" if _FORMULA.match(text) else text  # or a spreadsheet would run it
+        if isinstance(value, str) and _FORMULA.match(text):
+            text = f"'{text}"  # or a spreadsheet would run it
         return printable(text) if self._on_terminal else text
 
 

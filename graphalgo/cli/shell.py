@@ -59,7 +59,8 @@ def _keys() -> KeyBindings:
     @keys.add("enter")
     def run_or_continue(event: KeyPressEvent) -> None:
         text = event.current_buffer.text
-        if _word(text) in _QUIT | _HELP_WORDS or is_complete(text):
+        pasting = bool(event.key_processor.input_queue)  # more lines have arrived already
+        if _word(text) in _QUIT | _HELP_WORDS or (not pasting and is_complete(text)):
             event.current_buffer.validate_and_handle()
         else:
             event.current_buffer.insert_text("\n")

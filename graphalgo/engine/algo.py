@@ -67,6 +67,7 @@ def _vectors(prepare: Prepare) -> Rows:
             "_id": run.projection.ids,
             "embedding_result": run.compute(),
         }
+        columns["_uuid"] = columns["_uuid"].copy()  # the projection may be kept
         return [columns[name][run.shown] for name in names]
 
     return Rows(_RESULT, make, shown=["_uuid", "embedding_result"])

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from numbers import Integral
 from typing import TypeVar
 
 from graphalgo.engine.context import Context
@@ -59,9 +60,9 @@ def text(context: Context, expression: syntax.Expression) -> str:
 
 def row_count(context: Context, expression: syntax.Expression, least: int) -> int:
     value = evaluate(context, expression)
-    if not hasattr(value, "__index__") or not least <= value.__index__() < 2**63:
+    if not isinstance(value, Integral) or not least <= int(value) < 2**63:
         raise QueryError(f"expected a whole number of at least {least}, not {quoted(value)}", expression.at)
-    return int(value.__index__())
+    return int(value)
 
 
 def settings(context: Context, expression: syntax.Expression) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """The one expression evaluator: compiles to SQLite, with every user's value bound."""
 
 import json
+import math
 import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from graphalgo.engine.values import Binding, Element, Value, composite
 from graphalgo.errors import QueryError, located, quoted, unknown
 from graphalgo.language import syntax
 from graphalgo.language.constants import constant
+from graphalgo.parameters import is_list
 from graphalgo.store.types import TYPES, PropertyType
 
 _NUMBER, _STRING = TYPES["double"], TYPES["string"]
@@ -26,6 +28,7 @@ _ARITHMETIC = {
 _COMPARISONS = {"==": "=", "!=": "<>", "<": "<", ">": ">", "<=": "<=", ">=": ">="}
 _LOGIC = {"&&": " AND ", "||": " OR ", "xor": " <> "}
 _AGGREGATES = ("count", "sum", "avg", "min", "max")
+_LONGEST_SQL = 2_000_000
 _VARIABLE = object()
 
 
@@ -34,6 +37,7 @@ class Compiler:
     parameters: Mapping[str, object]
     aliases: dict[str, Binding | Value] = field(default_factory=dict)
     bound: dict[str, object] = field(default_factory=dict)
+    aggregates: list[str] = field(default_factory=list)  # those compiled so far
     this: Element | None = None  # what a filter is tested on
 
     def bind(self, value: object) -> str:
@@ -48,7 +52,11 @@ class Compiler:
             if fields := self.fields(expression):
                 key = fields["_uuid"].sql if "_uuid" in fields else ""  # where it is compared, an element is its _uuid
                 return composite(list(fields.values()), lambda values: dict(zip(fields, values, strict=True)), key)
-            return self._compile(expression)
+            before = len(self.aggregates)
+            value = self._compile(expression)
+            if len(value.sql) > _LONGEST_SQL:  # some operators spell an operand twice
+                raise QueryError("this expression is too large")
+            return replace(value, aggregate=True) if len(self.aggregates) > before else value
 
     def scalar(self, expression: syntax.Expression) -> Value:
         """A value that operators can work on."""
@@ -58,12 +66,11 @@ class Compiler:
         return value
 
     def condition(self, expression: syntax.Expression) -> str:
+        """What a filter or `where` tests on each row."""
         value = self.scalar(expression)
         if value.aggregate:
             raise QueryError("an aggregate cannot stand in a condition", expression.at)
-        if value.type and value.type.family == "list":
-            return "0"
-        return f"(substr({value.sql}, 1, 1) <> '0')" if value.type and value.type.family == "string" else value.sql
+        return _truth(value)
 
     def fields(self, expression: syntax.Expression) -> dict[str, Value] | None:
         """The columns that an element or a row spreads into. None for any other expression."""
@@ -84,8 +91,11 @@ class Compiler:
     def _constant(self, value: object) -> Value:
         if value is None:
             return Value("NULL")
-        kind = _type_of(value)
-        return Value(self.bind(kind.encode(value)), kind) if kind else composite([], lambda _: value)
+        if kind := _type_of(value):
+            return Value(self.bind(kind.encode(value)), kind)
+        for item in value.values() if isinstance(value, Mapping) else value if is_list(value) else ():
+            replace(self, bound={})._constant(item)  # checks it
+        return composite([], lambda _: value)
 
     def _compile(self, expression: syntax.Expression) -> Value:
         match expression:
@@ -135,27 +145,18 @@ class Compiler:
 
     def _operation(self, operator: str, operands: Sequence[syntax.Expression]) -> Value:
         if operator == "!":
-            return Value(f"(NOT {self.condition(operands[0])})", _NUMBER)
+            return Value(f"(NOT {_truth(self.scalar(operands[0]))})", _NUMBER)
         if operator in _LOGIC:
-            conditions = [self.condition(operand) for operand in operands]
-            return Value(
-                _balanced(
-                    _LOGIC[operator], [f"(NOT {one})" for one in conditions] if operator == "xor" else conditions
-                ),
-                _NUMBER,
-            )
+            truths = [_truth(self.scalar(operand)) for operand in operands]
+            terms = [f"(NOT {truth})" for truth in truths] if operator == "xor" else truths
+            return Value(_balanced(_LOGIC[operator], terms), _NUMBER)
         if operator in _ARITHMETIC:
-            values = [self.scalar(operand) for operand in operands]
-            return replace(self._arithmetic(operator, values), aggregate=any(value.aggregate for value in values))
-        left = self.scalar(operands[0])
-        test = self._test(operator, left, operands)
+            return self._arithmetic(operator, [self.scalar(operand) for operand in operands])
+        test = self._test(operator, self.scalar(operands[0]), operands)
         # `@paper.year > 2010` is false, not null, for what is no paper.
-        schemas = [
-            self.condition(one.owner)
-            for one in operands
-            if isinstance(one, syntax.Member) and isinstance(one.owner, syntax.Schema)
-        ]
-        return Value(f"({' AND '.join([*schemas, test])})", _NUMBER, aggregate=left.aggregate)
+        owners = [operand.owner for operand in operands if isinstance(operand, syntax.Member)]
+        schemas = [self.condition(owner) for owner in owners if isinstance(owner, syntax.Schema)]
+        return Value(f"({' AND '.join([*schemas, test])})", _NUMBER)
 
     def _arithmetic(self, operator: str, values: Sequence[Value]) -> Value:
         families = {value.type.family for value in values if value.type}
@@ -163,8 +164,6 @@ class Compiler:
             return Value(f"({values[0].sql} || {values[1].sql})", _STRING)
         if families - {"number"}:
             raise QueryError(f"arithmetic needs numbers, not a {min(families - {'number'})}")
-        if operator == "%" and any(len(value.sql) > 10_000 for value in values):
-            raise QueryError("this expression is too large")
         return Value(_ARITHMETIC[operator].format(*(value.sql for value in values)), _NUMBER)
 
     def _test(self, operator: str, left: Value, operands: Sequence[syntax.Expression]) -> str:
@@ -176,9 +175,9 @@ class Compiler:
             ends = self._items(operands[1])
             if ends is None or len(ends) != 2:
                 raise QueryError(f"{operator} means 'between' and needs [low, high]; 'not equal' is !=", operands[1].at)
-            low, high = (self._comparable(end, left).sql for end in ends)
+            low, high = (self._comparable(end, left) for end in ends)
             below = "<" if operator == "<>" else "<="
-            return f"{low} {below} {left.sql} AND {left.sql} {below} {high}"
+            return f"{_compared(low, below, left)} AND {_compared(left, below, high)}"
         right = self._comparable(operands[1], left)
         if operator == "contains":
             if any(value.type and value.type.family != "string" for value in (left, right)):
@@ -186,7 +185,7 @@ class Compiler:
             return f"instr({left.sql}, {right.sql}) > 0"
         if right.type and right.type.family == "time":
             left = self._comparable(operands[0], right)
-        return f"{left.sql} {_COMPARISONS[operator]} {right.sql}"
+        return _compared(left, _COMPARISONS[operator], right)
 
     def _comparable(self, expression: syntax.Expression, other: Value) -> Value:
         """A constant that meets a time is read as a time."""
@@ -199,8 +198,7 @@ class Compiler:
         if isinstance(expression, syntax.ListOf):
             return expression.items
         known = self._known(expression)
-        is_list = isinstance(known, list | tuple | set | np.ndarray)
-        return [syntax.Literal(item, at=expression.at) for item in known] if is_list else None  # type: ignore[attr-defined]
+        return [syntax.Literal(item, at=expression.at) for item in known] if is_list(known) else None
 
     def _members(self, left: Value, expression: syntax.Expression) -> str:
         if (items := self._items(expression)) is None:
@@ -208,10 +206,10 @@ class Compiler:
             if not stored.type or stored.type.family != "list" or stored.type.affinity != "TEXT":
                 raise QueryError("in needs a list on its right, other than a float[]", expression.at)
             return f"SELECT value FROM json_each(coalesce({stored.sql}, '[null]'))"
-        if any(self._known(item) is _VARIABLE for item in items):
+        values = [self._known(item) for item in items]
+        if any(value is _VARIABLE or (isinstance(value, float) and math.isinf(value)) for value in values):
             return ", ".join(self._comparable(item, left).sql for item in items)
         # One bound value however long the list is: SQLite limits how many there may be.
-        values = [self._known(item) for item in items]
         kinds = [left.type if left.type and left.type.family == "time" else _type_of(value) for value in values]
         if any(kind is None and value is not None for kind, value in zip(kinds, values, strict=True)):
             raise QueryError("a list or a map cannot stand in this list", expression.at)
@@ -231,7 +229,8 @@ class Compiler:
         if name in ("sum", "avg"):
             self._arithmetic("negate", [value])
         kind: PropertyType | None = value.type if name in ("min", "max") else _NUMBER
-        return Value(f"{name}({value.sql})", kind, aggregate=True)
+        self.aggregates.append(name)
+        return Value(f"{name}({value.sql})", kind)
 
 
 def _type_of(value: object) -> PropertyType | None:
@@ -240,6 +239,23 @@ def _type_of(value: object) -> PropertyType | None:
         return TYPES["uint64" if int(value) >= 2**63 else "int64"]
     kinds = ((numbers.Real, "double"), (str, "string"), (date, "datetime"))
     return next((TYPES[name] for python, name in kinds if isinstance(value, python)), None)
+
+
+def _truth(value: Value) -> str:
+    family = value.type and value.type.family
+    return "0" if family == "list" else f"(substr({value.sql}, 1, 1) <> '0')" if family == "string" else value.sql
+
+
+def _compared(left: Value, operator: str, right: Value) -> str:
+    """Types that SQLite holds in different forms are brought to one."""
+    names = {value.type.name for value in (left, right) if value.type}
+
+    def side(value: Value) -> str:
+        if names == {"datetime", "timestamp"} and value.type is TYPES["timestamp"]:
+            return f"datetime({value.sql}, 'unixepoch')"
+        return f"({value.sql} + 0)" if "uint64" in names and names & {"float", "double"} else value.sql
+
+    return f"{side(left)} {operator} {side(right)}"
 
 
 def _balanced(operator: str, terms: Sequence[str]) -> str:

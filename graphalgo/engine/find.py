@@ -1,6 +1,7 @@
 """`find().nodes(filter)` and `find().edges(filter)`."""
 
 from dataclasses import replace
+from numbers import Integral
 
 from graphalgo.engine.arguments import arguments, check_methods, evaluate, kind_of, row_count
 from graphalgo.engine.context import Context
@@ -9,6 +10,7 @@ from graphalgo.engine.streams import ROW, Stream
 from graphalgo.engine.values import Element
 from graphalgo.errors import QueryError
 from graphalgo.language import syntax
+from graphalgo.parameters import as_list
 from graphalgo.store.catalog import Catalog
 
 
@@ -33,8 +35,8 @@ def _condition(context: Context, given: syntax.Expression) -> syntax.Expression:
     if isinstance(given, syntax.Filter):
         return given.condition
     uuids = evaluate(context, given) if isinstance(given, syntax.Literal | syntax.ListOf | syntax.Parameter) else None
-    uuids = uuids if isinstance(uuids, list | tuple) else [uuids]
-    if not all(hasattr(uuid, "__index__") for uuid in uuids):
+    uuids = as_list(uuids)
+    if not all(isinstance(uuid, Integral) for uuid in uuids):
         raise QueryError("expected a filter, such as {_id == 'a'}, a _uuid, or a list of them", given.at)
     return syntax.Operation("in", (syntax.Name("_uuid"), syntax.Literal(uuids)), at=given.at)
 

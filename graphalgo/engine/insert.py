@@ -14,6 +14,7 @@ from graphalgo.engine.tables import LazyTable
 from graphalgo.engine.values import Element
 from graphalgo.errors import DataError, Error, QueryError, quoted, unknown
 from graphalgo.language import syntax
+from graphalgo.parameters import as_list
 from graphalgo.store import elements
 from graphalgo.store.catalog import Catalog, Schema
 from graphalgo.store.connection import Store
@@ -48,7 +49,7 @@ def insert(context: Context, compiler: Compiler, chain: syntax.Chain) -> Stream 
         return []
     catalog = Catalog(context.store)
     (schema,) = schemas(context, catalog, kind, target)
-    return Stream(run, Element(kind, ROW, catalog, frozenset([schema.name])), order=(f"{ROW}._uuid",))
+    return Stream(run, Element(kind, ROW, catalog, frozenset([schema.name])), order=(f"{ROW}._uuid",), writes=True)
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ class _Maps:
     @classmethod
     def of(cls, context: Context, given: syntax.Expression) -> "_Maps":
         value = evaluate(context, given)
-        maps = cls(value if isinstance(value, list | tuple) else [value], given)  # type: ignore[list-item]
+        maps = cls(as_list(value), given)
         for index, row in enumerate(maps.rows):
             if not isinstance(row, Mapping):
                 raise maps.blame(QueryError(f"expected a map, such as {{_id: 'a'}}, not {quoted(row)}"), index, "")

@@ -15,8 +15,8 @@ from graphalgo.engine.tables import LazyTable
 from graphalgo.errors import DataError, ParameterError, counted, quoted
 from graphalgo.formats.columns import Column
 from graphalgo.formats.elements import Elements, read_edges, read_nodes
-from graphalgo.formats.layout import WEIGHT
 from graphalgo.formats.options import EdgeOptions, NodeOptions
+from graphalgo.graph import WEIGHT
 from graphalgo.language import syntax
 from graphalgo.store import elements
 from graphalgo.store.catalog import DEFAULT_SCHEMA, Catalog, Kind, Property, Schema
@@ -41,7 +41,7 @@ def load(context: Context, compiler: Compiler, chain: syntax.Chain) -> list[Lazy
                 rows.append(loader.edges(options) if isinstance(options, EdgeOptions) else loader.nodes(options))
     for (_, found), (_, added, updated, edges) in zip(parts, rows, strict=True):
         counts = [counted(edges, "edge")] if found.nodes.shape[1] == 2 else [f"{updated:,} updated"]
-        notes = f" ({'; '.join(found.grid.notes)})" if found.grid.notes else ""
+        notes = f" ({'; '.join(dict.fromkeys(found.grid.notes))})" if found.grid.notes else ""
         context.notice(f"loaded {found.grid.origin}: {counted(added, 'new node')}, {counts[0]}{notes}")
     return [LazyTable.of_rows("_load", _SUMMARY, rows)]
 
@@ -66,7 +66,7 @@ class _Loader:
     def edges(self, options: EdgeOptions) -> tuple[str, int, int, int]:
         schema = self._schema("edge", options.schema)
         if options.mode == "replace":
-            elements.delete_all(self.store, schema)
+            self.found.grid.notes.append(f"in place of {counted(elements.delete_all(self.store, schema), 'edge')}")
         elif options.mode is None and elements.has_elements(self.store, schema):
             raise ParameterError(f"{schema} has edges already; give mode: 'append' or mode: 'replace'")
         uuids, homes = self._add_nodes(self._schema("node", None))
@@ -173,7 +173,7 @@ class _Loader:
     ) -> list[Any]:
         """The values as they are stored. `rows` are where they came from, if not one from each row."""
         name = target.type.name
-        if name == "double" or (name in _STORED_AS_READ and name == column.inferred_type):
+        if (name in _STORED_AS_READ and name == column.inferred_type) or name == "double":
             return values
         stored: list[Any] = []
         try:

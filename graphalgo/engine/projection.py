@@ -9,13 +9,12 @@ from numpy.typing import NDArray
 
 from graphalgo.engine.context import Session
 from graphalgo.errors import DataError, ParameterError, QueryError, counted, listed, quoted
-from graphalgo.graph import CSR
+from graphalgo.graph import CSR, WEIGHT
 from graphalgo.language.constants import join_property, split_property
 from graphalgo.store import arrays
 from graphalgo.store.catalog import Catalog, Property
 from graphalgo.store.connection import Store
 
-_DEFAULT_WEIGHT = "weight"
 _SAFE_EXPONENT = 64  # weights beyond 2^±64 are rescaled, so that sums and float32 copies stay in range
 _NEGLIGIBLE = 1e-300
 
@@ -40,6 +39,9 @@ def project(session: Session, references: Sequence[str] | None, *, with_ids: boo
         key = (references is None, *(found.id for found in used))
         session.kept = {other: kept for other, kept in session.kept.items() if kept.revision == revision}
         projection = session.kept.get(key) or _read(store, terms, revision, by_default=references is None)
+        numeric = dict.fromkeys(found.name for found in catalog.properties("edge") if found.type.family == "number")
+        if references is None and numeric and not terms:
+            projection.notices.insert(0, f"edges are unweighted; edge_schema_property could name {listed(numeric)}")
         if used and all(found.lte for found in used):
             session.kept[key] = projection
         if with_ids and projection.ids is None:
@@ -51,7 +53,7 @@ def _weight_terms(catalog: Catalog, references: Sequence[str] | None) -> list[li
     """The terms of the sum. Each is one property name, in the schemas that it is taken from."""
     try:
         if references is None:
-            properties = [found for found in catalog.properties("edge") if found.name == _DEFAULT_WEIGHT]
+            properties = [found for found in catalog.properties("edge") if found.name == WEIGHT]
         else:
             properties = [
                 found for reference in references for found in catalog.find("edge", *split_property(reference))

@@ -29,7 +29,7 @@ class Run:
         projection = project(context.session, params.edge_schema_property, with_ids=with_ids)
         for notice in projection.notices:
             context.notice(notice)
-        params = replace(params, edge_schema_property=projection.weighted_by, threads=params.threads or machine.cores())
+        params = replace(params, threads=params.threads or machine.cores())
         return cls(context, algorithm, algorithm.resolve(projection.graph, params), projection)
 
     @property

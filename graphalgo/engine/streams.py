@@ -1,9 +1,9 @@
 """A stream of rows as an SQL query, the clauses that shape it, and `return`."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from graphalgo.engine.arguments import row_count
@@ -16,7 +16,6 @@ from graphalgo.language import syntax
 from graphalgo.store.types import PropertyType
 
 ROW = "t"  # the SQL alias of a stream's table
-_ROWS_PER_BATCH = 1024
 
 
 @dataclass(frozen=True)
@@ -29,6 +28,7 @@ class Stream:
     conditions: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
     window: tuple[int, int] = (0, -1)  # rows skipped, and the most that are kept
+    writes: bool = False  # `open` changes the graph
     direct: "Rows | None" = None  # the same rows without SQL, as long as no clause has touched them
 
     def select(self, columns: Iterable[str], stack: ExitStack, *, aggregate: bool = False) -> str:
@@ -41,7 +41,11 @@ class Stream:
         """The stream with its window applied, so that what comes next sees only those rows."""
         if self.window == (0, -1):
             return replace(self, direct=None)
-        return Stream(lambda stack: f"({self.select([f'{ROW}.*'], stack)})", self.binding, order=self.order)
+
+        def open_(stack: ExitStack) -> str:
+            return f"({self.select([f'{ROW}.*'], stack)})"
+
+        return Stream(open_, self.binding, order=self.order, writes=self.writes)
 
     def limited(self, count: int) -> "Stream":
         skipped, kept = self.window
@@ -152,8 +156,7 @@ def _direct(stream: Stream, columns: Mapping[str, Value]) -> LazyTable | None:
         column[skipped:][: None if kept < 0 else kept]
         for column in stream.direct.make([names[value] for value in columns.values()])
     ]
-    starts = range(0, len(made[0]), _ROWS_PER_BATCH)
-    return LazyTable("", tuple(columns), ([column[at : at + _ROWS_PER_BATCH] for column in made] for at in starts))
+    return LazyTable("", tuple(columns), [made])
 
 
 def _query(
@@ -169,6 +172,9 @@ def _query(
             for rows in context.store.batches(sql, compiler.bound):
                 yield list(zip(*(read_all(values, row) for row in rows), strict=True))
 
+    # The statement runs now, whether or not anyone reads its rows. If it writes, a failure in any row undoes it.
     rest = batches()
-    first = next(rest, None)  # the statement runs now, whether or not anyone reads its rows
-    return LazyTable("", tuple(columns), [] if first is None else chain([first], rest))
+    with context.store.transaction(write=True) if stream.writes else nullcontext():
+        first = list(islice(rest, None if stream.writes else 1))
+    spelt = frozenset(name for name, value in columns.items() if value.spells_vectors)
+    return LazyTable("", tuple(columns), chain(first, rest), spelt)

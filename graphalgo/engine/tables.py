@@ -16,6 +16,7 @@ class LazyTable:
     name: str
     columns: tuple[str, ...]
     batches: Iterable[Batch]
+    spelt_vectors: frozenset[str] = frozenset()  # the columns that hold vectors as `v1,...,vd`
 
     @classmethod
     def of_rows(cls, name: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> Self:

@@ -18,6 +18,7 @@ class Value:
     columns: tuple[str, ...] | None = None  # if not just `sql`
     combine: Callable[[Sequence[Any]], object] | None = None
     aggregate: bool = False
+    spells_vectors: bool = False  # a string property that a writeback filled
 
     @property
     def selected(self) -> tuple[str, ...]:
@@ -112,8 +113,11 @@ class Element:
 
     def _property(self, properties: Sequence[Property]) -> Value:
         """Schemas that give one name different types have a column each, and an element fills at most one."""
-        columns = list({found.column: Value(found.sql(self.table), found.type) for found in properties}.values())
+        by_column = {found.column: found for found in properties}.values()
+        columns = [Value(found.sql(self.table), found.type, spells_vectors=found.spells_vectors) for found in by_column]
         if len(columns) == 1:
             return columns[0]
         either = f"coalesce({', '.join(column.sql for column in columns)})"
-        return composite(columns, lambda values: next((value for value in values if value is not None), None), either)
+        value = composite(columns, lambda values: next((value for value in values if value is not None), None), either)
+        families = {found.type.family for found in properties}
+        return replace(value, type=properties[0].type) if families in ({"string"}, {"number"}) else value

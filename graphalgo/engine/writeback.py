@@ -15,7 +15,7 @@ from graphalgo.engine.arguments import entry, pointing_into, settings
 from graphalgo.engine.context import Context
 from graphalgo.engine.runner import Run
 from graphalgo.engine.tables import LazyTable
-from graphalgo.errors import Error, ParameterError, StoreError, counted, quoted
+from graphalgo.errors import Error, ParameterError, counted, quoted
 from graphalgo.formats.atomic import check_writable
 from graphalgo.formats.vectors import WRITERS, as_text, batches, check_ids, format_for, write_vectors
 from graphalgo.language import syntax
@@ -23,6 +23,7 @@ from graphalgo.language.render import render
 from graphalgo.parameters import Checked, param
 from graphalgo.store import arrays, elements, tasks
 from graphalgo.store.catalog import Catalog, check_name
+from graphalgo.store.connection import is_database
 from graphalgo.store.types import TYPES, packed
 
 
@@ -51,10 +52,14 @@ class FileTarget(Checked):
         if not self.filename or "\0" in self.filename:
             raise ParameterError(f"{quoted(self.filename)} cannot be a file's name", "filename")
         check_writable(self.path)
-        for used in (context.store.path, *context.session.inputs):
-            if used and used.is_file() and self.path.exists() and self.path.samefile(used):
-                what = "the database itself" if used == context.store.path else "a file that was loaded"
-                raise ParameterError(f"{quoted(self.filename)} is {what}; write the vectors elsewhere", "filename")
+        if not self.path.is_file():
+            return
+        # Ours is not opened to see: closing it again would drop this process's locks on it.
+        own = context.store.path and context.store.path.exists() and self.path.samefile(context.store.path)
+        if own or is_database(self.path):
+            raise ParameterError(f"{quoted(self.filename)} is a database; write the vectors elsewhere", "filename")
+        if any(used.is_file() and self.path.samefile(used) for used in context.session.inputs):
+            raise ParameterError(f"{quoted(self.filename)} is a file that was loaded; write elsewhere", "filename")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +114,7 @@ def write(
     with _recorded(context, task):
         run = prepare(file is not None)
         task.params, task.revision = run.params.to_map(), run.projection.revision
+        task.result["weighted_by"] = list(run.projection.weighted_by)
         ids = (run.projection.ids or [])[run.shown]
         if file:
             check_ids(ids, file.chosen_format)
@@ -164,5 +170,5 @@ def _recorded(context: Context, task: tasks.Task) -> Iterator[None]:
         try:
             with context.store.impatient(task.status == "stopped"):
                 tasks.record(context.store, task)
-        except StoreError as error:  # a read-only graph may still be embedded into a file
+        except Error as error:  # a read-only graph may still be embedded into a file
             context.notice(f"the task was not recorded: {error.message}")

@@ -8,7 +8,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from graphalgo.errors import DataError, printable
+from graphalgo.errors import DataError, printable, reason
+
+_DEVICES = (Path("/dev"), Path("/dev/fd"), Path("/proc/self/fd"))
 
 
 def check_writable(path: Path) -> None:
@@ -29,7 +31,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is whole. A link is followed, and permissions are kept."""
     with _explained(path):
         if _is_device(path):
-            with path.open("wb") as file:
+            with path.open("ab") as file:
                 yield file
             return
         target = path.resolve()
@@ -47,8 +49,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 
 
 def _is_device(path: Path) -> bool:
-    """A pipe, or the likes of /dev/null: written to, never replaced."""
-    return path.exists() and not path.is_file()
+    """A pipe, or the likes of /dev/stdout, which may stand for a file: written to, never replaced."""
+    return path.exists() and (not path.is_file() or path.absolute().parent in _DEVICES)
 
 
 def _draft(target: Path) -> Path:
@@ -64,4 +66,4 @@ def _explained(path: Path) -> Iterator[None]:
     except FileNotFoundError:
         raise DataError(f"cannot write {printable(str(path))}: its folder does not exist") from None
     except OSError as error:
-        raise DataError(f"cannot write {printable(str(path))}: {error.strerror or error}") from None
+        raise DataError(f"cannot write {printable(str(path))}: {reason(error)}") from None

@@ -40,7 +40,9 @@ class Column:
     def inferred_type(self) -> str:
         if not self.grid.is_text:
             return self._type_of(self.cells.type)
-        return next((name for name, pattern in _LOSSLESS.items() if _all(self._plain_digits, pattern)), "string")
+        # Outside a file of semicolons, `1,2` is as likely a list as a number.
+        text = self._plain_digits if self.grid.delimiter == ";" else pc.ascii_trim_whitespace(self.cells)
+        return next((name for name, pattern in _LOSSLESS.items() if _all(text, pattern)), "string")
 
     def first_non_number(self) -> int | None:
         """The row of the first value that is neither a number nor missing."""
@@ -75,9 +77,19 @@ class Column:
             if (row := self.first_non_number()) is not None:
                 raise self.grid.error(row, f"{quoted(self.name)} must be a number, not {quoted(cells[row].as_py())}")
             cells = self.numbers(whole=is_integer)
+            cells = cells if is_integer else cells.cast(pa.float64(), safe=False)
+            self._note_separators()
         # Through numpy is several times as fast.
         plain = not cells.null_count and (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
         return list(cells.to_numpy().tolist() if plain else cells.to_pylist())
+
+    def _note_separators(self) -> None:
+        if not self._is_string:
+            return
+        if pc.any(pc.match_substring(self.cells, ",")).as_py():
+            self.grid.notes.append(f"decimal commas in {quoted(self.name)}")
+        elif self.grid.delimiter == ";" and pc.any(pc.match_substring(self.cells, ".")).as_py():
+            self.grid.notes.append(f"points in {quoted(self.name)} are decimal points, not thousands separators")
 
     @property
     def _is_string(self) -> bool:

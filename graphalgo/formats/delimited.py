@@ -1,11 +1,10 @@
 """Reads a delimited text file into a grid of strings."""
 
 import csv
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -13,14 +12,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from graphalgo.errors import DataError, ParameterError, counted, excerpt, printable, quoted
+from graphalgo.errors import DataError, ParameterError, counted, excerpt, printable, quoted, reason
 from graphalgo.formats.dialect import Dialect, line_of, sniff
 from graphalgo.formats.grid import Array, Grid
 from graphalgo.formats.headers import is_usual_header
 from graphalgo.formats.options import EdgeOptions, ReadOptions
+from graphalgo.graph import WEIGHT
 
 MAX_COLUMNS = 1000
 _OTHER_FORMATS = re.compile(r"\.(mtx|gml|graphml|gexf|mat|adjlist|parquet|xlsx?|jsonl?|npz|zip|xz|net)")
+_BRACKETED = re.compile(r'\s*([\[{]\s*[\[{("]|[\[(][^][()\n]*,[^][()\n]*[])],?\s)')
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 
 
@@ -34,6 +35,8 @@ def read_delimited(path: Path, options: ReadOptions) -> Grid:
     text = _read_text(path, origin, options.encoding)
     if text.startswith("%%MatrixMarket"):
         raise DataError(f"{origin}: Matrix Market files are not supported yet")
+    if _BRACKETED.match(text) and not options.format:
+        raise DataError(f"{origin}: this looks like JSON or Python; if it is delimited text, give format: 'text'")
     file = _File(origin, sniff(text, origin, options), may_lack_weight=isinstance(options, EdgeOptions))
     grid = Grid(
         origin,
@@ -45,7 +48,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Grid:
         two_sided=re.match(r"% *bip\b", text) is not None,  # KONECT's mark
         notes=file.dialect.notes,
     )
-    return _without_blanks(grid)
+    return _without_empty_rows(grid)
 
 
 def _read_text(path: Path, origin: str, encoding: str) -> str:
@@ -58,14 +61,13 @@ def _read_text(path: Path, origin: str, encoding: str) -> str:
         line = data.count(b"\n", 0, error.start) + 1
         shown = data[data.rfind(b"\n", 0, error.start) + 1 :][:200].partition(b"\n")[0].decode(encoding, "replace")
         raise DataError(
-            f"{origin}, line {line}: this is not {encoding} text; name the file's own, as in encoding: 'cp1252'"
+            f"{origin}, line {line}: this is not {encoding} text; give encoding: 'cp1252'"
             f" or 'utf-16'\n  {excerpt(shown)}"
         ) from None
     except LookupError:
         raise ParameterError(f"unknown encoding {quoted(encoding)}", "encoding") from None
     except (OSError, ValueError) as error:
-        code = getattr(error, "errno", None)
-        raise DataError(f"{origin}: cannot be read: {os.strerror(code) if code else error}") from None
+        raise DataError(f"{origin}: cannot be read: {reason(error)}") from None
 
 
 @dataclass(frozen=True)
@@ -106,8 +108,11 @@ class _File:
 
     def _by_arrow(self, width: int) -> list[Array]:
         names = [str(column) for column in range(width)]
+        # A copy that Arrow owns: its threads would abort the process by freeing Python's memory during exit.
+        copy = pa.BufferOutputStream()
+        copy.write(self.dialect.text.encode())
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(self.dialect.text.encode()),
+            pa.BufferReader(copy.getvalue()),
             pyarrow.csv.ReadOptions(column_names=names),
             pyarrow.csv.ParseOptions(delimiter=self.dialect.delimiter, newlines_in_values='"' in self.dialect.text),
             pyarrow.csv.ConvertOptions(
@@ -133,7 +138,7 @@ class _File:
         if (
             self.may_lack_weight
             and (len(row), width) == (2, 3)
-            and (first[-1].lower() == "weight" or not is_usual_header(first))
+            and (first[-1].lower() == WEIGHT or not is_usual_header(first))
         ):
             return [*row, ""]
         raise self._error(line, f"expected {counted(width, 'field')}, found {len(row)}")
@@ -143,9 +148,8 @@ class _File:
         return DataError(f"{self.origin}, line {line}: {message}\n  {shown}")
 
 
-def _without_blanks(grid: Grid) -> Grid:
-    """Spreadsheets save empty rows and columns as bare delimiters."""
-    grid = replace(grid, columns=[column for column in grid.columns if column.null_count < len(column)])
+def _without_empty_rows(grid: Grid) -> Grid:
+    """Spreadsheets save them as bare delimiters."""
     if not grid.columns or not all(column.null_count for column in grid.columns):
         return grid
     return grid.keep(np.any([column.is_valid() for column in grid.columns], axis=0))

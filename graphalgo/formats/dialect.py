@@ -54,7 +54,10 @@ def sniff(text: str, origin: str, options: ReadOptions) -> Dialect:
         # Without a space after it, the mark may begin an id, such as a hashtag.
         mark = "[#%]" if options.comments else r"(?:[#%] |[#%]{2}|[#%](?![^\r\n]))"
         text = _blank(text, rf"{_LINE_START}{mark}[^\r\n]*", "comment line", notes)
-    delimiter = options.delimiter or _choose_delimiter(text, origin, single=isinstance(options, NodeOptions))
+    declared = re.match(r"sep=([\t;|, ])(?=[\r\n])", text)  # Excel's first line
+    text = text[declared.end() :] if declared else text
+    given = options.delimiter or (declared and declared[1])
+    delimiter = given or _choose_delimiter(text, origin, single=isinstance(options, NodeOptions))
     if delimiter == " ":
         text = _single_spaces(text)
     rows = [row for _, row in Dialect(text, delimiter, False, notes).sample()]

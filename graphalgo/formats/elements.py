@@ -13,9 +13,10 @@ from graphalgo.errors import DataError, ParameterError, quoted, unknown
 from graphalgo.formats.columns import Column
 from graphalgo.formats.delimited import read_delimited
 from graphalgo.formats.grid import Array, Grid
-from graphalgo.formats.layout import WEIGHT, lay_out
+from graphalgo.formats.layout import lay_out
 from graphalgo.formats.objects import read_object
 from graphalgo.formats.options import EdgeOptions, NodeOptions, ReadOptions
+from graphalgo.graph import WEIGHT
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,7 @@ def _prefixed(ids: Array, prefix: str) -> Array:
 def _elements(grid: Grid, ids: Array, per_row: int, properties: list[Column]) -> Elements:
     coded = ids.dictionary_encode()
     distinct, nodes = coded.dictionary, coded.indices.to_numpy()
-    trimmed = pc.ascii_trim_whitespace(distinct)
-    padded = pc.not_equal(distinct, trimmed)
-    if pc.any(padded).as_py():
-        grid.notes.append(f"ids keep the spaces around them, as in {quoted(distinct.filter(padded)[0].as_py())}")
+    for pattern, remark in (r"^\s|\s$", "keep the spaces around them"), ("^[#%]", "may start with a comment mark"):
+        if len(odd := distinct.filter(pc.match_substring_regex(distinct, pattern))):
+            grid.notes.append(f"ids {remark}, as in {quoted(odd[0].as_py())}")
     return Elements(grid, distinct.to_pylist(), nodes.reshape(-1, per_row), properties)

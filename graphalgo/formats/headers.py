@@ -9,8 +9,17 @@ _USUAL = {
     "node1 id1 nodea origin",
     "_to": "to target dst dest destination tgt toid targetid dstid tonode targetnode tonodeid end endid endnode tail "
     "node2 id2 nodeb",
-    "_id": "id nodeid node vertex name",
+    "_id": "id nodeid node vertex",
 }
+_TYPED = re.compile(
+    r".*:(_?(id|from|to|uuid|ignore)|u?int\d*|long|float|double|string|text|datetime|timestamp)(\[])?"
+    r"|.*:(START_|END_)?ID(\(.*\))?"
+)
+
+
+def typed_name(row: Sequence[str]) -> str | None:
+    """The first name that declares a type or a role, as Ultipa's and Neo4j's headers do."""
+    return next(filter(_TYPED.fullmatch, row), None)
 
 
 def usual_column(names: Sequence[str], role: str) -> int | None:
@@ -29,4 +38,6 @@ def is_usual_header(row: Sequence[str], roles: Sequence[str] | None = None) -> b
     """
     if roles is None:
         return is_usual_header(row, ["_from", "_to"]) or row[0].strip().lower() in ("_id", "id")
+    if roles == ["_id"] and any(re.fullmatch(r"name|\w+[ _]id", name.strip().lower()) for name in row):
+        return True
     return all(usual_column(row, role) is not None for role in roles)

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 from graphalgo.errors import DataError, ParameterError, counted, listed, quoted, unknown
 from graphalgo.formats.columns import Column, is_number, looks_numeric
 from graphalgo.formats.grid import Array, Grid
-from graphalgo.formats.headers import is_usual_header, usual_column
+from graphalgo.formats.headers import is_usual_header, typed_name, usual_column
 from graphalgo.formats.options import ReadOptions
+from graphalgo.graph import WEIGHT
 
-WEIGHT = "weight"
-_IGNORED = ("_ignore", "_uuid", "_from_uuid", "_to_uuid", "_schema")
+_NOT_LOADED = ("_uuid", "_from_uuid", "_to_uuid", "_schema")  # as in a saved result
 _EPOCH_SECONDS = 3e8  # 1979
 _NEARLY_ALL = 0.9
 
@@ -29,6 +29,8 @@ class Layout:
 
 
 def lay_out(grid: Grid, roles: Roles, options: ReadOptions) -> Layout:
+    if grid.is_text:
+        grid = _without_empty_columns(grid, roles, options)
     if not grid.columns:
         return Layout(grid, [pa.array([], pa.large_string()) for _ in roles], [])
     if len(grid.columns) < len(roles):
@@ -47,9 +49,13 @@ def lay_out(grid: Grid, roles: Roles, options: ReadOptions) -> Layout:
     if len(roles) == 2:
         grid.notes.append(f"edges from {quoted(names[positions[0]])} to {quoted(names[positions[1]])}")
         names = [WEIGHT if name.lower() == WEIGHT and WEIGHT not in names else name for name in names]
+    else:
+        grid.notes.append(f"ids from {quoted(names[positions[0]])}")
     properties: dict[str, Column] = {}
     for position, name in enumerate(names):
-        if position not in positions and name not in _IGNORED:
+        if name in _NOT_LOADED:
+            grid.notes.append(f"{name} ignored")
+        elif position not in positions and name != "_ignore":
             if name in properties:
                 raise DataError(f"{grid.origin}: two columns are named {quoted(name)}; rename them with columns:")
             properties[name] = Column(name, grid.columns[position], grid)
@@ -60,8 +66,20 @@ def lay_out(grid: Grid, roles: Roles, options: ReadOptions) -> Layout:
     )
 
 
+def _without_empty_columns(grid: Grid, roles: Roles, options: ReadOptions) -> Grid:
+    """Spreadsheets save them as bare delimiters. Where the user counts columns, only those at the end go."""
+    filled = [position for position, column in enumerate(grid.columns) if column.null_count < len(column)]
+    if len(options.columns or ()) == len(grid.columns):
+        return grid
+    if filled and any(isinstance(chosen, int) for chosen in roles.values()):
+        return replace(grid, columns=grid.columns[: filled[-1] + 1])
+    return replace(grid, columns=[grid.columns[position] for position in filled])
+
+
 def _take_header(grid: Grid, roles: Roles, options: ReadOptions) -> Grid:
     first = [(cell or "").strip() for cell in grid.row(0)]
+    if options.header is not False and options.columns is None and (typed := typed_name(first)):
+        raise grid.error(0, f"headers such as {quoted(typed)} are not supported yet; give columns:, and any prefixes")
     named = options.columns is None and any(isinstance(chosen, str) for chosen in roles.values())
     if not (options.header if options.header is not None else named or _starts_with_header(grid, first, roles)):
         grid.notes.append("no header")
@@ -79,7 +97,7 @@ def _take_header(grid: Grid, roles: Roles, options: ReadOptions) -> Grid:
 
 
 def _starts_with_header(grid: Grid, first: Sequence[str], roles: Roles) -> bool:
-    if is_usual_header(first, list(roles)):
+    if is_usual_header(first, list(roles)) or typed_name(first):
         return True
     chosen = [position - 1 for position in roles.values() if isinstance(position, int) and 0 < position <= len(first)]
     ends = [grid.columns[position] for position in chosen or range(len(roles))]
@@ -100,19 +118,22 @@ def _starts_with_header(grid: Grid, first: Sequence[str], roles: Roles) -> bool:
 
 def _unheaded_names(grid: Grid, roles: Roles) -> list[str]:
     width = len(grid.columns)
-    if all(isinstance(chosen, int) for chosen in roles.values()):
-        return [f"column{position}" for position in range(1, width + 1)]
-    if width == len(roles):
-        return list(roles)
-    example = [*roles, "time" if len(roles) == 2 else "label", *["_ignore"] * (width - len(roles) - 1)]
-    if width != 3 or len(roles) != 2:
-        raise grid.error(0, f"{counted(width, 'column')} and no header; name them, as in columns: {example}")
-    third = Column(WEIGHT, grid.columns[2], grid)
+    numbers = [chosen for chosen in roles.values() if isinstance(chosen, int)]
+    chosen = len(numbers) == len(roles)
+    names = [f"column{number}" for number in range(1, width + 1)] if chosen else [*roles, *[""] * (width - len(roles))]
+    rest = [
+        position for position in range(width) if (position + 1 not in numbers if chosen else position >= len(roles))
+    ]
+    third = Column(WEIGHT, grid.columns[rest[0]], grid) if len(rest) == 1 and len(roles) == 2 else None
+    if not rest or (chosen and (third is None or third.first_non_number() == 0)):
+        return names
+    example = [*roles, "time" if third else "other", *["_ignore"] * (len(rest) - 1)]
+    if third is None:
+        raise grid.error(0, f"{counted(width, 'column')} and no header; give columns:, as in {example}")
     if third.inferred_type == "int64" and pc.min(third.numbers()).as_py() >= _EPOCH_SECONDS:
-        raise grid.error(
-            0, f"the third column looks like timestamps, not weights; name the columns, as in columns: {example}"
-        )
-    return [*roles, WEIGHT]
+        raise grid.error(0, f"the third column looks like timestamps, not weights; give columns:, as in {example}")
+    names[rest[0]] = WEIGHT
+    return names
 
 
 def _id_positions(grid: Grid, names: list[str], roles: Roles) -> list[int]:
@@ -144,6 +165,8 @@ def _position(names: list[str], role: str, chosen: int | str | None) -> int | No
 
 def _ids_come_first(grid: Grid, names: list[str], count: int) -> bool:
     """With names that say nothing, that is safe only where no other reading is likely."""
+    if WEIGHT in (name.lower() for name in names[:count]):
+        return False
     if count == 1 or len(names) == count:
         return True
     numbered = names[0].lower() in ("id", "index", "column1")
@@ -154,6 +177,11 @@ def _ids(grid: Grid, position: int, role: str) -> Array:
     column = grid.columns[position]
     if column.null_count:
         raise grid.error(pc.index(column.is_null(), True).as_py(), f"{role} is empty")
+    if pa.types.is_floating(column.type):  # as in a numpy array with weights
+        values = column.to_numpy()
+        if len(inexact := np.flatnonzero(~(np.abs(values) < 2.0 ** (np.finfo(values.dtype).nmant + 1)))):
+            raise grid.error(int(inexact[0]), f"{role} is {values[inexact[0]]}, and a float cannot hold such an id")
+        column = column.cast(pa.int64()) if np.all(values % 1 == 0) else column
     try:
         return column.cast(pa.large_string())
     except pa.ArrowException:

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from graphalgo.errors import DataError, counted, quoted
 from graphalgo.formats.grid import Array, Grid
+from graphalgo.graph import WEIGHT
 
 
 def read_object(source: Any) -> Grid:
@@ -15,17 +16,19 @@ def read_object(source: Any) -> Grid:
     if isinstance(source, pa.Table | pa.RecordBatch):
         names, columns = source.column_names, source.columns
     elif hasattr(source, "iloc") and hasattr(source, "columns"):
+        if any(name is not None and name not in source.columns for name in source.index.names):
+            source = source.reset_index(allow_duplicates=True)  # a named index is data
         names = list(source.columns)
         columns = [source.iloc[:, position] for position in range(len(names))]
         names = None if names == list(range(len(names))) else names
-    elif isinstance(source, Iterable) and not any(hasattr(source, mark) for mark in ("tocoo", "adj", "keys", "decode")):
+    elif isinstance(source, Iterable) and not (isinstance(source, dict | bytes) or {"tocoo", "adj"} & set(dir(source))):
         names, columns = _transpose(list(source))
     else:
         raise DataError(
             f"a {type(source).__name__} cannot be loaded; give a path, a DataFrame, an Arrow table, or tuples or dicts"
         )
     labels = None if names is None else [str(name) for name in names]
-    weight = 2 if labels is None else next((at for at, name in enumerate(labels) if name.lower() == "weight"), None)
+    weight = 2 if labels is None else next((at for at, name in enumerate(labels) if name.lower() == WEIGHT), None)
     arrays = [_array(column, nan_is_missing=position != weight) for position, column in enumerate(columns)]
     return Grid("the rows", arrays, labels, lambda row, message: DataError(f"row {row + 1:,}: {message}"))
 
@@ -47,7 +50,7 @@ def _array(values: Any, *, nan_is_missing: bool) -> Array:
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         try:
             values = pa.array(values, from_pandas=nan_is_missing)
-        except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):  # mixed types, or very large integers
+        except (pa.ArrowException, OverflowError):  # mixed types, or very large integers
             values = pa.array([None if value is None or value != value else str(value) for value in values])
         except UnicodeEncodeError as error:
             raise DataError(f"{quoted(error.object)} is not valid Unicode") from None

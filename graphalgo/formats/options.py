@@ -1,9 +1,10 @@
 """The options of `load()`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from graphalgo.errors import ParameterError
-from graphalgo.parameters import Checked, param
+from graphalgo.parameters import Checked, declared, param
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +21,8 @@ class ReadOptions(Checked):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.delimiter is not None and (len(self.delimiter.encode()) != 1 or self.delimiter in '"\r\n\0'):
+        mark = self.delimiter
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise ParameterError("delimiter must be one ASCII character, and no quote or line break", "delimiter")
 
 
@@ -40,3 +42,10 @@ class NodeOptions(ReadOptions):
     id: int | str | None = param(None, help="The column of ids: its name, or its number from 1.")
     prefix: str = param("", help="Put before each id.")
     collect: tuple[str, ...] = param((), help="Columns whose values are gathered into a list for each id.")
+
+
+def options_for(kind: str, given: Mapping[str, object]) -> dict[str, object]:
+    """Of options that are meant for both `nodes` and `edges`, all but those that only the other kind has."""
+    other = EdgeOptions if kind == "nodes" else NodeOptions
+    foreign = {option.name for option in declared(other)} - {option.name for option in declared(ReadOptions)}
+    return {name: value for name, value in given.items() if name not in foreign}

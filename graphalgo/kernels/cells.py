@@ -36,7 +36,8 @@ class Pairs(NamedTuple):
 def block_count(degrees: NDArray[np.float64]) -> int:
     """A power of two that depends on the graph alone. Half as many threads can work at once.
 
-    Small blocks cost quality, and a hub's block holds the others up, so there are no more than either allows.
+    Small blocks cost quality, and a hub's block holds the others up, so beyond the four that two threads need there
+    are no more than either allows.
     """
     nodes = np.count_nonzero(degrees)
     if nodes < 512:

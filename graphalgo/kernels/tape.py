@@ -74,9 +74,9 @@ def draw(model: Model, blocks: Blocks, pairs: Pairs, visit: Visit, tape: NDArray
     cell = min(visit.source, visit.target) * (len(blocks.bounds) - 1) + max(visit.source, visit.target)
     low, high = pairs.bounds[cell], pairs.bounds[cell + 1]
     slot = low + (visit.first + visit.flip * ((high - low) // 2)) % max(high - low, 1)
-    at, balance, left = 0, 0, visit.pairs
-    while at < length:
-        if balance < groups:
+    at, left = 0, visit.pairs
+    for turn in range(groups + visit.tiles):
+        if _is_group(turn, groups, visit.tiles):
             end = at + 2 * min(left, PAIRS)
             for place in range(at, end, 2):
                 pair = 2 * resolve(pairs.by_weight, slot, tape[np.uint64(place)]) + visit.flip
@@ -85,55 +85,45 @@ def draw(model: Model, blocks: Blocks, pairs: Pairs, visit: Visit, tape: NDArray
                 tape[np.uint64(place + 1)] = model.context + stride * pairs.ends[np.uint64(pair ^ 1)]
             for place in range(end, at + _GROUP):  # a short group's spare rows are read, but not moved
                 tape[place] = tape[at]
-            at, balance, left = at + _GROUP, balance + visit.tiles, left - PAIRS
+            at, left = at + _GROUP, left - PAIRS
         else:
-            _draw_nodes(blocks.by_degree, blocks.bounds, visit.source, model.vertex, stride, tape, at, model.members)
-            _draw_nodes(
-                blocks.by_noise,
-                blocks.bounds,
-                visit.target,
-                model.context,
-                stride,
-                tape,
-                at + model.members,
-                model.negatives,
-            )
-            at, balance = at + tile, balance - groups
+            middle = at + model.members
+            _draw_nodes(blocks.by_degree, blocks.bounds, visit.source, model.vertex, stride, tape[at:middle])
+            _draw_nodes(blocks.by_noise, blocks.bounds, visit.target, model.context, stride, tape[middle : at + tile])
+            at += tile
     return length
 
 
 @helper
+def _is_group(turn: int, groups: int, tiles: int) -> bool:
+    """Whether this place in the tape's order has a group of pairs, or a tile."""
+    return turn * groups % (groups + tiles) < groups
+
+
+@helper
 def _draw_nodes(
-    table: NDArray[np.int64],
-    bounds: NDArray[np.int64],
-    block: int,
-    matrix: int,
-    stride: int,
-    tape: NDArray[np.int64],
-    at: int,
-    count: int,
+    table: NDArray[np.int64], bounds: NDArray[np.int64], block: int, matrix: int, stride: int, tape: NDArray[np.int64]
 ) -> None:
     low, size = bounds[block], bounds[block + 1] - bounds[block]
-    for place in range(at, at + count):
-        bits = tape[np.uint64(place)]
-        tape[np.uint64(place)] = matrix + stride * resolve(table, low + below(size, bits), bits)
+    for place in range(len(tape)):
+        tape[place] = matrix + stride * resolve(table, low + below(size, tape[place]), tape[place])
 
 
 @helper
 def play(model: Model, visit: Visit, tape: NDArray[np.int64], length: int, steps: NDArray[np.float32]) -> None:
     groups = (visit.pairs + PAIRS - 1) // PAIRS
     means = model.means[visit.source, 0], model.means[visit.target, 1]
-    at, ahead, balance, left = 0, 0, 0, visit.pairs
-    while at < length:
+    at, ahead, left = 0, 0, visit.pairs
+    for turn in range(groups + visit.tiles):
         behind = min(at + _NEAREST, length) - ahead
         prefetch(tape, ahead, behind, model.width)
         ahead += max(behind, 0)
-        if balance < groups:
+        if _is_group(turn, groups, visit.tiles):
             attract(tape, at, min(left, PAIRS), ahead, model.width, visit.rate, steps)
-            at, ahead, balance, left = at + _GROUP, ahead + PAIRS, balance + visit.tiles, left - PAIRS
+            at, ahead, left = at + _GROUP, ahead + PAIRS, left - PAIRS
         else:
             for shared in range(at + model.members, at + model.members + model.negatives, SHARED):
                 repel(tape, at, model.members, shared, ahead, model.width, visit.rate, steps, model.baseline, *means)
                 ahead += PREFETCHES * model.members
-            at, balance = at + model.members + model.negatives, balance - groups
+            at += model.members + model.negatives
         ahead = min(ahead, at + _FARTHEST, length)

@@ -3,6 +3,7 @@
 import re
 from functools import cache
 from importlib.resources import files
+from itertools import groupby
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
@@ -68,8 +69,7 @@ class _Builder:
 
     def build(self, tree: Tree[Token], depth: int) -> Any:
         at = None if tree.meta.empty else Place(self._text, self._file, tree.meta.start_pos, tree.meta.end_pos)
-        if depth > MAX_DEPTH:
-            raise QueryError(f"this is nested more than {MAX_DEPTH} levels deep", at)
+        _check_depth(depth, at)
         parts = [self.build(child, depth + 1) if isinstance(child, Tree) else child for child in tree.children]
         return getattr(self, tree.data)(at, *parts)
 
@@ -106,8 +106,13 @@ class _Builder:
     def limit(self, at: Place, count: syntax.Expression) -> object:
         return syntax.Limit(count, at=at)
 
-    def any(self, at: Place, *operands: syntax.Expression) -> object:
-        return syntax.Operation("||", operands, at=at)
+    def alternatives(self, at: Place, result: syntax.Expression, *rest: Any) -> object:
+        """`||` and `xor` share a level. A run of one of them is one operation, so that a long one is not deep."""
+        runs = groupby(zip(rest[::2], rest[1::2], strict=True), lambda step: step[0].lower())
+        for depth, (operator, run) in enumerate(runs):
+            _check_depth(depth, at)
+            result = syntax.Operation(operator, (result, *(operand for _, operand in run)), at=at)
+        return result
 
     def all(self, at: Place, *operands: syntax.Expression) -> object:
         return syntax.Operation("&&", operands, at=at)
@@ -180,6 +185,11 @@ class _Builder:
 
     def name(self, at: Place, name: Token) -> object:
         return syntax.Name(name.strip("`"), at=at)
+
+
+def _check_depth(depth: int, at: Place | None) -> None:
+    if depth > MAX_DEPTH:
+        raise QueryError(f"this is nested more than {MAX_DEPTH} levels deep, counting each operator as one", at)
 
 
 def _unescape(literal: str) -> str:

@@ -28,7 +28,9 @@ def split(clauses: Iterable[Clause | None]) -> list[Statement]:
 
 
 def is_whole(statement: Statement) -> bool:
-    """Whether the statement could run without another clause or method."""
+    """Whether the statement could run without another clause or method, or never could."""
+    if not isinstance(statement.clauses[0], Chain):
+        return True
     last = statement.clauses[-1]
     if isinstance(last, Chain) and (not last.methods or last.methods[-1].key in _LEADING_METHODS):
         return False

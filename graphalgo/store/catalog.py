@@ -54,6 +54,10 @@ class Property:
         """Whether the values have a table of their own."""
         return self.table != f"{self.schema.kind}s"
 
+    @property
+    def spells_vectors(self) -> bool:
+        return self.type.name == "string" and (self.apart or self.computed)
+
     def sql(self, alias: str) -> str:
         """The value for the element whose row has this SQL alias."""
         if self.apart:

@@ -4,9 +4,10 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from graphalgo.errors import DataError, StoreError, printable
 
@@ -24,12 +25,22 @@ _CAUSES = {
 }
 
 
+def is_database(path: Path) -> bool:
+    """Whether a file is SQLite's, ours or not."""
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+    return False
+
+
 class Store:
     def __init__(self, path: str, create: bool) -> None:
         self.path = None if path == MEMORY else Path(path).absolute()
         self.name = printable(path)
         self._patience = LOCK_WAIT_SECONDS
-        if self.path and not create and not self.path.exists():
+        self._reading: WeakKeyDictionary[sqlite3.Cursor, list[Any]] = WeakKeyDictionary()
+        if "\0" in path:
+            raise StoreError(f"{self.name}: this cannot be a file's name")
+        if self.path and not create and not (self.path.exists() and self.path.stat().st_size):
             raise StoreError(f"{self.name}: no such database")
         with self.translated():
             # SQLite's own wait for a lock is deaf to Ctrl-C, so it is short, and `execute` repeats it.
@@ -61,6 +72,7 @@ class Store:
                 except sqlite3.OperationalError as error:
                     if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                         raise
+                time.sleep(0.01)  # SQLite does not wait where it fears a deadlock
 
     def execute_many(self, sql: str, rows: Iterable[Bindings]) -> None:
         """Run a change for each row, inside a transaction."""
@@ -78,10 +90,13 @@ class Store:
 
     def batches(self, sql: str, bindings: Bindings = (), size: int = 256) -> Iterator[list[Any]]:
         """Rows, fetched as they are asked for. Dropping the iterator releases the read lock."""
-        cursor = self.execute(sql, bindings)
+        cursor, rest = self.execute(sql, bindings), list[Any]()
+        self._reading[cursor] = rest
         with self.translated():
             while batch := cursor.fetchmany(size):
                 yield batch
+        for start in range(0, len(rest), size):
+            yield rest[start : start + size]
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[None]:
@@ -91,6 +106,8 @@ class Store:
         if not outermost:
             yield
             return
+        if write:
+            self._finish_reading()
         try:
             # A writer locks at once: upgrading a read lock later can fail without waiting.
             self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
@@ -98,6 +115,13 @@ class Store:
             self.execute("COMMIT")
         finally:
             self.connection.rollback()
+
+    def _finish_reading(self) -> None:
+        """Open streams fetch the rest of their rows now, so that they show the graph as it was when they began."""
+        with self.translated():
+            for cursor, rest in self._reading.items():
+                rest += cursor.fetchall()
+        self._reading.clear()
 
     @contextmanager
     def impatient(self, hurry: bool) -> Iterator[None]:

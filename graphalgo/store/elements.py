@@ -62,8 +62,8 @@ def move_nodes(store: Store, uuids: Iterable[int], schema: Schema) -> None:
     store.execute_many(f"UPDATE OR FAIL nodes SET _schema = {schema.id} WHERE _uuid = ?", zip(uuids))
 
 
-def delete_all(store: Store, schema: Schema) -> None:
-    store.execute(f"DELETE FROM {schema.kind}s WHERE _schema = ?", (schema.id,))
+def delete_all(store: Store, schema: Schema) -> int:
+    return store.execute(f"DELETE FROM {schema.kind}s WHERE _schema = ?", (schema.id,)).rowcount
 
 
 @contextmanager

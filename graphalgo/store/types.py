@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.errors import DataError, QueryError, quoted, unknown
+from graphalgo.parameters import is_list
 
 _TIME = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[ T](\d\d?)(:.*))?")
 _UNSUPPORTED = re.compile(r"(decimal|point|blob)\b.*")
@@ -102,7 +103,7 @@ def _timestamp(value: Any) -> object:
 
 
 def _items(value: Any) -> list[Any]:
-    if not isinstance(value, list | tuple | set | np.ndarray):
+    if not is_list(value):
         raise TypeError("it must be a list")
     return sorted(value) if isinstance(value, set) else list(value)
 
