@@ -66,3 +66,6 @@ class Dataset:
 
     def _file(self, name):
         return next(self.folder.glob(f"{name}.tsv*"))
+
+
+BLOG = Dataset(DATA / "blogcatalog")

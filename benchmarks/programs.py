@@ -5,10 +5,12 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
 DIMENSION, NEGATIVES, LEARNING_RATE, THREADS = 128, 5, 0.025, 2
+ORDERS, SEEDS, SAMPLES = (1, 2), range(3), 100_000_000
 GRAPHALGO = str(Path(sys.executable).with_name("graphalgo"))
 
 # A child's peak memory counts its parent's at the fork, so the parent is this small program.
@@ -24,6 +26,10 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 class Cost:
     seconds: float
     megabytes: float
+
+
+def typical(costs):
+    return Cost(median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
 
 
 def measure(*command):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, overload
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from graphalgo.engine.tables import LazyTable
@@ -126,6 +127,6 @@ def _is_matrix(column: Any) -> bool:
 
 def _parsed(column: str, text: str | None) -> NDArray[np.float32] | None:
     try:
-        return None if text is None else np.array(text.split(","), np.float32)
-    except ValueError:
+        return None if text is None else np.array(orjson.loads(f"[{text}]"), np.float32)
+    except (TypeError, ValueError):
         raise DataError(f"{quoted(column)} holds {quoted(text)}, which is not a vector") from None

@@ -85,6 +85,7 @@ def test_ids_come_through_whole(db, content, expected):
         (":START_ID(User),:END_ID(Item)\n1,1", "not supported yet; give columns:"),
         ("[[1,2],\n[2,3]]", "looks like JSON"),
         ("(1, 2)\n(2, 3)", "looks like JSON"),
+        ("target,weight\na,1", "which columns hold the ids"),
         ("a\nb", "an edge needs two ids"),
         ("% bip unweighted\n1 1\n1 2", "numbered apart"),
         ("%%MatrixMarket matrix coordinate pattern\n2 2 1\n1 2", "not supported yet"),

@@ -1,6 +1,5 @@
 """Prints tables to standard output, as their rows arrive."""
 
-import csv
 import io
 import json
 import re
@@ -26,7 +25,7 @@ class Printer:
         self._format, self._printed = format_, False
         self._on_terminal = sys.stdout.isatty()
         if isinstance(sys.stdout, io.TextIOWrapper) and not self._on_terminal:
-            sys.stdout.reconfigure(encoding="utf-8", newline="")
+            sys.stdout.reconfigure(encoding="utf-8", newline="", write_through=False)
 
     def run(self, database: Database, script: Script) -> None:
         for output in database.execute(script):
@@ -49,31 +48,33 @@ class Printer:
             width = shutil.get_terminal_size().columns if self._on_terminal else None
             sys.stdout.writelines(f"{line}\n" for line in chain([table.name] * titled, table_lines(table, width)))
         else:
-            # With \r\n as the terminator the writer quotes both characters; `_Lines` then ends rows as usual.
-            writer = csv.writer(_Lines(), delimiter="," if self._format == "csv" else "\t")
-            writer.writerows([self._cell(value) for value in row] for row in chain([table.columns], table.rows()))
+            delimiter = "," if self._format == "csv" else "\t"
+            for row in chain([table.columns], table.rows()):
+                sys.stdout.write((delimiter.join(self._cell(value, delimiter) for value in row) or '""') + "\n")
 
     def _object(self, columns: Sequence[str], row: Sequence[object]) -> str:
         text = _json(dict(zip(columns, row, strict=True)))
         return json.dumps(json.loads(text)) if self._on_terminal and printable(text) != text else text
 
-    def _cell(self, value: object) -> str:
+    def _cell(self, value: object, delimiter: str) -> str:
+        """Quoted here, since the csv module takes ten times as long over a vector."""
         text = "" if value is None else _text(value)
         if isinstance(value, str) and _FORMULA.match(text):
             text = f"'{text}"  # or a spreadsheet would run it
-        return printable(text) if self._on_terminal else text
-
-
-class _Lines:
-    def write(self, row: str) -> None:
-        sys.stdout.write(row.removesuffix("\r\n") + "\n")
+        text = printable(text) if self._on_terminal else text
+        return (
+            '"' + text.replace('"', '""') + '"' if any(mark in text for mark in (delimiter, '"', "\n", "\r")) else text
+        )
 
 
 def table_lines(table: LazyTable, width: int | None) -> Iterator[str]:
     """Aligned columns. Given a width, the widest cells are cut short to fit it."""
     from rich.cells import cell_len, set_cell_size
 
-    rows = ([printable(_text(value)) for value in row] for row in table.rows())
+    rows = (
+        [_text(value) if isinstance(value, np.ndarray) else printable(_text(value)) for value in row]
+        for row in table.rows()
+    )
     header, measured = [printable(name) for name in table.columns], list(islice(rows, _MEASURED_ROWS))
     natural = [max(map(cell_len, column)) for column in zip(header, *measured, strict=True)]
     if len(measured) == 1 and len(header) > _FEW_COLUMNS and sum(natural) > (width or _WIDE):

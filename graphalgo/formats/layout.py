@@ -141,7 +141,7 @@ def _id_positions(grid: Grid, names: list[str], roles: Roles) -> list[int]:
     if all(position is None for position in found) and _ids_come_first(grid, names, len(roles)):
         return list(range(len(roles)))
     others = [position for position in range(len(names)) if position not in found]
-    if found.count(None) == len(others) == 1:
+    if found.count(None) == len(others) == 1 and names[others[0]].lower() != WEIGHT:
         found[found.index(None)] = others[0]
     positions = [position for position in found if position is not None]
     if len(set(positions)) < len(roles):
