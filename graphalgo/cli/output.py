@@ -62,9 +62,8 @@ class Printer:
         if isinstance(value, str) and _FORMULA.match(text):
             text = f"'{text}"  # or a spreadsheet would run it
         text = printable(text) if self._on_terminal else text
-        return (
-            '"' + text.replace('"', '""') + '"' if any(mark in text for mark in (delimiter, '"', "\n", "\r")) else text
-        )
+        needs_quotes = any(mark in text for mark in (delimiter, '"', "\n", "\r"))
+        return '"' + text.replace('"', '""') + '"' if needs_quotes else text
 
 
 def table_lines(table: LazyTable, width: int | None) -> Iterator[str]:
