@@ -67,24 +67,23 @@ def large(options, folder):
 
 
 def quality(options, folder):
-    """Micro-F1, mean of 3 seeds: at the authors' learning rate, and at our default."""
-    header("graph", "samples", "order", "authors' C++", "graphalgo", "difference", "graphalgo, default rate")
+    """Micro-F1, mean of 3 seeds."""
+    header("graph", "samples", "order", "authors' C++", "graphalgo", "difference")
     output = folder / "vectors"
     for name, millions in BUDGETS.items():
         dataset, samples = Dataset(DATA / name), millions * 10**6
         for order in ORDERS:
-            same, default, theirs = [], [], []
+            ours, theirs = [], []
             for seed in SEEDS:
-                for scores, rate in ((same, programs.LEARNING_RATE), (default, None)):
-                    programs.embed(dataset, output, order, samples, seed=seed, learning_rate=rate)
-                    scores.append(dataset.score_file(output))
+                programs.embed(dataset, output, order, samples, seed=seed)
+                ours.append(dataset.score_file(output))
                 if options.line:
                     programs.authors(
                         options.line, programs.write_arcs(dataset, folder / "arcs", seed), output, order, samples
                     )
                     theirs.append(dataset.score_file(output, " "))
-            gap = theirs and f"{mean(same) - mean(theirs):+.2f}"
-            row(name, f"{millions}M", order, mean(theirs) if theirs else "", mean(same), gap or "", mean(default))
+            gap = theirs and f"{mean(ours) - mean(theirs):+.2f}"
+            row(name, f"{millions}M", order, mean(theirs) if theirs else "", mean(ours), gap or "")
 
 
 def grape(options, folder):

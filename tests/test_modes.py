@@ -12,6 +12,8 @@ from support import cliques, embed, graph, read_vectors, same, write
 import graphalgo
 from graphalgo.engine import machine, projection
 from graphalgo.engine.runner import Run
+from graphalgo.store import arrays
+from graphalgo.store.catalog import Catalog
 
 
 @pytest.fixture
@@ -246,3 +248,11 @@ def test_a_container_limits_memory_and_cores(tmp_path, monkeypatch, membership, 
     monkeypatch.setattr(machine, "_CGROUPS", tmp_path)
     monkeypatch.setattr(machine, "_MEMBERSHIP", tmp_path / "membership")
     assert (machine.available_memory(), machine.cores()) == (2000, 1)
+
+
+@pytest.mark.parametrize("last", [7.0, 0.1 + 0.2, 1e30, None])
+def test_weights_are_read_exactly_wherever_the_first_odd_one_stands(db, last):
+    weights = [*range(1, 1500), last]
+    db.load_edges((i, i + 1, weight) for i, weight in enumerate(weights))
+    read = arrays.numbers(db._session.store, Catalog(db._session.store).properties("edge"))
+    np.testing.assert_array_equal(read, np.array(weights, float))

@@ -22,7 +22,7 @@ from graphalgo.kernels.steps import MEMBER_STEP, MEMBERS, STEPS
 # Samples for each node in a sweep. A longer visit is kinder to the cache, but when the two roles share one matrix,
 # two blocks that only repel each other for long drift apart, and quality falls.
 _SWEEP_SHARED, _SWEEP_SEPARATE = 16, 32
-_FEWEST_SWEEPS, _SHORTEST_VISIT = 16, 256
+_FEWEST_SWEEPS, _SHORTEST_VISIT = 8, 256
 _MANY_ROWS = 8000  # from here on, a tile may have twice the negatives at no cost in quality
 _MOST_CROWDING = 0.06
 _FLOATS_PER_SECOND = 3e10  # roughly; it sizes slices of work and has no effect on the result

@@ -15,14 +15,15 @@ _CHUNK = 200_000
 
 
 def integers(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]:
-    """System columns, in `_uuid` order.
+    """Integer expressions on the row `t`, in `_uuid` order.
 
     SQLite joins each chunk into one string for numpy to parse, which is several times as fast as a Python
     object for each value.
     """
-    joined = ", ".join(f"group_concat({column})" for column in columns)
-    chunk = f"SELECT _uuid AS last, {', '.join(columns)} FROM {kind}s WHERE _uuid > ? ORDER BY _uuid LIMIT {_CHUNK}"
-    sql = f"SELECT max(last), {joined} FROM ({chunk})"
+    named = ", ".join(f"{column} AS c{at}" for at, column in enumerate(columns))
+    joined = ", ".join(f"group_concat(c{at})" for at in range(len(columns)))
+    chunk = f"SELECT _uuid, {named} FROM {kind}s t WHERE _uuid > ? ORDER BY _uuid LIMIT {_CHUNK}"
+    sql = f"SELECT max(_uuid), {joined} FROM ({chunk})"
     parts = [[np.empty(0, np.int64)] for _ in columns]
     last = -(2**63)
     while (row := store.rows(sql, (last,))[0])[0] is not None:
@@ -35,8 +36,15 @@ def integers(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]
 def numbers(store: Store, properties: Sequence[Property]) -> NDArray[np.float64]:
     """Each edge's value of whichever of the properties its schema has, in `_uuid` order. NaN stands for none."""
     cases = " ".join(f"WHEN {found.schema.id} THEN {found.sql('t')}" for found in properties)
+    value = f"CASE _schema {cases} END"
+    # Weights are often counts. SQLite's text would round a fraction, so those take the slow way.
+    count = f"CASE {value} WHEN CAST({value} AS INTEGER) THEN CAST({value} AS INTEGER) ELSE -1 END"
+    if not store.value(f"SELECT min(c) < 0 FROM (SELECT {count} AS c FROM edges t LIMIT 1000)"):
+        (counts,) = integers(store, "edge", count)
+        if counts.min(initial=0) >= 0:
+            return counts.astype(np.float64)
     try:
-        return np.fromiter(_column(store, f"SELECT CASE _schema {cases} END FROM edges t ORDER BY _uuid"), np.float64)
+        return np.fromiter(_column(store, f"SELECT {value} FROM edges t ORDER BY _uuid"), np.float64)
     except ValueError as error:
         raise DataError(f"another program has stored something that is no number in {properties[0]}: {error}") from None
 
