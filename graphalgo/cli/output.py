@@ -57,7 +57,7 @@ class Printer:
         return json.dumps(json.loads(text)) if self._on_terminal and printable(text) != text else text
 
     def _cell(self, value: object, delimiter: str) -> str:
-        """Quoted here, since the csv module takes ten times as long over a vector."""
+        """Quoted here, since the csv module is slow over a field as long as a vector."""
         text = "" if value is None else _text(value)
         if isinstance(value, str) and _FORMULA.match(text):
             text = f"'{text}"  # or a spreadsheet would run it
