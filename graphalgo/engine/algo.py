@@ -63,11 +63,10 @@ def _vectors(prepare: Prepare) -> Rows:
     def make(names: Sequence[str]) -> list[Any]:
         run = prepare("_id" in names)
         columns: dict[str, Any] = {
-            "_uuid": run.projection.uuids,
+            "_uuid": run.projection.uuids.copy(),  # the projection may be kept
             "_id": run.projection.ids,
             "embedding_result": run.compute(),
         }
-        columns["_uuid"] = columns["_uuid"].copy()  # the projection may be kept
         return [columns[name][run.shown] for name in names]
 
     return Rows(_RESULT, make, shown=["_uuid", "embedding_result"])

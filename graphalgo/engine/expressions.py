@@ -93,8 +93,7 @@ class Compiler:
             return Value("NULL")
         if kind := _type_of(value):
             return Value(self.bind(kind.encode(value)), kind)
-        for item in value.values() if isinstance(value, Mapping) else value if is_list(value) else ():
-            replace(self, bound={})._constant(item)  # checks it
+        _check_items(value)
         return composite([], lambda _: value)
 
     def _compile(self, expression: syntax.Expression) -> Value:
@@ -239,6 +238,15 @@ def _type_of(value: object) -> PropertyType | None:
         return TYPES["uint64" if int(value) >= 2**63 else "int64"]
     kinds = ((numbers.Real, "double"), (str, "string"), (date, "datetime"))
     return next((TYPES[name] for python, name in kinds if isinstance(value, python)), None)
+
+
+def _check_items(value: object) -> None:
+    """A list or a map never reaches SQLite, but what it holds must fit a type all the same."""
+    for item in value.values() if isinstance(value, Mapping) else value if is_list(value) else ():
+        if kind := _type_of(item):
+            kind.encode(item)
+        else:
+            _check_items(item)
 
 
 def _truth(value: Value) -> str:

@@ -41,7 +41,7 @@ class Column:
         if not self.grid.is_text:
             return self._type_of(self.cells.type)
         # Outside a file of semicolons, `1,2` is as likely a list as a number.
-        text = self._plain_digits if self.grid.delimiter == ";" else pc.ascii_trim_whitespace(self.cells)
+        text = self._plain_digits if self.grid.delimiter == ";" else self._trimmed
         return next((name for name, pattern in _LOSSLESS.items() if _all(text, pattern)), "string")
 
     def first_non_number(self) -> int | None:
@@ -96,9 +96,13 @@ class Column:
         return bool(pa.types.is_string(self.cells.type) or pa.types.is_large_string(self.cells.type))
 
     @cached_property
+    def _trimmed(self) -> Array:
+        return pc.ascii_trim_whitespace(self.cells)
+
+    @cached_property
     def _plain_digits(self) -> Array:
         """The text without padding, and with a point for a decimal comma. `1,234` could be either of two numbers."""
-        text = pc.ascii_trim_whitespace(self.cells)
+        text = self._trimmed
         if not pc.any(pc.match_substring(text, ",")).as_py() or pc.any(pc.match_substring(text, ".")).as_py():
             return text
         if self.grid.delimiter != ";" and _all(text, _THOUSANDS):

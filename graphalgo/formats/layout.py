@@ -117,22 +117,25 @@ def _starts_with_header(grid: Grid, first: Sequence[str], roles: Roles) -> bool:
 
 
 def _unheaded_names(grid: Grid, roles: Roles) -> list[str]:
+    """The ids come first, unless the user has numbered them. An edge's one other column is its weight."""
     width = len(grid.columns)
-    numbers = [chosen for chosen in roles.values() if isinstance(chosen, int)]
-    chosen = len(numbers) == len(roles)
-    names = [f"column{number}" for number in range(1, width + 1)] if chosen else [*roles, *[""] * (width - len(roles))]
-    rest = [
-        position for position in range(width) if (position + 1 not in numbers if chosen else position >= len(roles))
-    ]
-    third = Column(WEIGHT, grid.columns[rest[0]], grid) if len(rest) == 1 and len(roles) == 2 else None
-    if not rest or (chosen and (third is None or third.first_non_number() == 0)):
-        return names
-    example = [*roles, "time" if third else "other", *["_ignore"] * (len(rest) - 1)]
-    if third is None:
+    names = [f"column{number}" for number in range(1, width + 1)]
+    numbered = all(isinstance(chosen, int) for chosen in roles.values())
+    if numbered:
+        rest = [position for position in range(width) if position + 1 not in roles.values()]
+    else:
+        names[: len(roles)], rest = roles, list(range(len(roles), width))
+
+    if len(roles) == 2 and len(rest) == 1:
+        third = Column(WEIGHT, grid.columns[rest[0]], grid)
+        if third.inferred_type == "int64" and pc.min(third.numbers()).as_py() >= _EPOCH_SECONDS:
+            example = [*roles, "time"]
+            raise grid.error(0, f"the third column looks like timestamps, not weights; give columns:, as in {example}")
+        if not numbered or third.first_non_number() != 0:
+            names[rest[0]] = WEIGHT
+    elif rest and not numbered:
+        example = [*roles, "other", *["_ignore"] * (len(rest) - 1)]
         raise grid.error(0, f"{counted(width, 'column')} and no header; give columns:, as in {example}")
-    if third.inferred_type == "int64" and pc.min(third.numbers()).as_py() >= _EPOCH_SECONDS:
-        raise grid.error(0, f"the third column looks like timestamps, not weights; give columns:, as in {example}")
-    names[rest[0]] = WEIGHT
     return names
 
 
