@@ -229,3 +229,5 @@ def test_ctrl_c_stops_within_a_second_and_changes_nothing(algorithm):
 def test_there_are_no_statistics(algorithm, db):
     with pytest.raises(graphalgo.QueryError, match="has no statistics"):
         db.query(f"algo({algorithm.upper()}).params({{}}).stats() as s return s")
+    with pytest.raises(graphalgo.QueryError, match="has no statistics"):
+        db.algo(algorithm).stats()

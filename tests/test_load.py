@@ -285,3 +285,8 @@ def test_choosing_the_id_columns_keeps_the_weight(db):
 def test_a_name_is_not_taken_for_the_id(db):
     assert "ids from 'user_id'" in db.load_nodes(write("user_id,name\na,Ann")).notices[0]
     assert ids_of(db) == ["a"]
+
+
+def test_only_a_system_column_that_is_left_out_is_called_ignored(db):
+    (notice,) = db.load_nodes(write("_uuid,_schema\n7,x"), id="_uuid").notices
+    assert notice.endswith("ids from '_uuid'; _schema ignored)")

@@ -53,11 +53,13 @@ def lay_out(grid: Grid, roles: Roles, options: ReadOptions) -> Layout:
         grid.notes.append(f"ids from {quoted(names[positions[0]])}")
     properties: dict[str, Column] = {}
     for position, name in enumerate(names):
+        if position in positions or name == "_ignore":
+            continue
         if name in _NOT_LOADED:
             grid.notes.append(f"{name} ignored")
-        elif position not in positions and name != "_ignore":
-            if name in properties:
-                raise DataError(f"{grid.origin}: two columns are named {quoted(name)}; rename them with columns:")
+        elif name in properties:
+            raise DataError(f"{grid.origin}: two columns are named {quoted(name)}; rename them with columns:")
+        else:
             properties[name] = Column(name, grid.columns[position], grid)
     return Layout(
         grid,
