@@ -1,0 +1,145 @@
+"""A sparse matrix, in blocks of rows, times a tall dense one.
+
+A dense matrix here is a panel: C-ordered float32, with rows of whole cache lines, as `panel` makes them.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numpy.typing import NDArray
+
+from graphalgo.kernels.jit import kernel
+from graphalgo.kernels.simd import LANES, LINE, Code, Sum, Value, vectorised
+from graphalgo.kernels.skipgram import aligned_zeros, row_width
+from graphalgo.kernels.team import Team
+
+Panel = NDArray[np.float32]
+
+_BLOCK = 1 << 15  # entries
+_ROW = 4  # a row costs about as much as so many entries
+_REGISTERS = 10  # the most sums that are held at once
+_CACHED = 1 << 22  # floats; the rows of a larger panel are prefetched
+_AHEAD = 96  # cache lines
+
+
+class Block(NamedTuple):
+    """The rows of a CSR matrix from `first` on."""
+
+    first: int
+    indptr: NDArray[np.int64]
+    indices: NDArray[np.int32]
+    values: NDArray[np.float32]
+
+
+def panel(rows: int, columns: int) -> Panel:
+    """Zeros, with the columns padded to whole cache lines."""
+    return aligned_zeros(rows, row_width(columns))
+
+
+def spans(costs: NDArray[np.int64], size: int) -> list[tuple[int, int]]:
+    """Cut items into runs whose costs, but for the last item's, sum to less than `size`.
+
+    >>> spans(np.array([1, 1, 9, 1, 1]), 4)
+    [(0, 3), (3, 4), (4, 5)]
+    """
+    starts = np.flatnonzero(np.diff((np.cumsum(costs) - costs) // size, prepend=-1))
+    return list(pairwise([*starts.tolist(), len(costs)]))
+
+
+def split(indptr: NDArray[np.int64], indices: NDArray[np.int32], values: NDArray[np.float32]) -> list[Block]:
+    """A CSR matrix as blocks of about equal work, which share its arrays."""
+    cuts = spans(np.diff(indptr) + _ROW, _BLOCK)
+    return [Block(first, indptr[first : last + 1], indices, values) for first, last in cuts]
+
+
+def product(
+    team: Team, blocks: Sequence[Block], dense: Panel, out: Panel, addend: Panel | None = None, factor: float = 1
+) -> None:
+    """out = blocks @ dense + factor * addend. `addend` may be `out` or `dense`, and `out` may not be `dense`.
+
+    >>> swap = split(np.array([0, 1, 2]), np.array([1, 0], np.int32), np.array([2, 3], np.float32))
+    >>> dense, out = panel(2, 1), panel(2, 1)
+    >>> dense[:, 0] = 1, 10
+    >>> with Team(2) as team:
+    ...     product(team, swap, dense, out)
+    >>> out[:, 0].tolist()
+    [20.0, 3.0]
+    """
+    multiply(blocks[0]._replace(indptr=blocks[0].indptr[:1]), dense, out)  # compiles here, where Ctrl-C is heard
+    team.map(lambda block: multiply(block, dense, out, addend, factor), blocks)
+
+
+def multiply(block: Block, dense: Panel, out: Panel, addend: Panel | None = None, factor: float = 1) -> None:
+    """One block's rows of `product`, on the calling thread."""
+    first, *arrays = block
+    indptr, indices, values = (np.asarray(array).view() for array in arrays)
+    for array in (indptr, indices, values):
+        array.setflags(write=False)  # or numba would compile once for each mixture
+    added = out if addend is None else addend
+    _multiply(indptr, indices, values, dense, out[first:], added[first:], 0.0 if addend is None else float(factor))
+
+
+@kernel
+def _multiply(
+    indptr: NDArray[np.int64],
+    indices: NDArray[np.int32],
+    values: NDArray[np.float32],
+    dense: Panel,
+    out: Panel,
+    addend: Panel,
+    factor: float,
+) -> None:
+    width = dense.shape[1]
+    passes = -(-width // (_REGISTERS * LANES))
+    stride = -(-width // (passes * LINE)) * LINE
+    ahead = max(_AHEAD * LINE // stride, 1) if dense.size > _CACHED else 0
+    for column in range(0, width, stride):
+        registers = min(stride, width - column) // LANES
+        _sum_rows(indptr, len(indptr) - 1, indices, values, dense, out, addend, factor, width, column, registers, ahead)
+
+
+@vectorised
+def _sum_rows(
+    code: Code,
+    indptr: Value,
+    rows: Value,
+    indices: Value,
+    values: Value,
+    dense: Value,
+    out: Value,
+    addend: Value,
+    factor: Value,
+    width: Value,
+    column: Value,
+    registers: Value,
+    ahead: Value,
+) -> None:
+    """The product's columns from `column` on, as many as fill `registers`. There is a loop for each such number."""
+    builder, last = code.builder, indptr[rows] - 1
+
+    def start_of(entry: Value) -> Value:
+        return Value(code, builder.sext(indices[entry].ir, width.ir.type)) * width + column
+
+    def prefetch(entry: Value, floats: int) -> None:
+        start = start_of(Value(code, builder.select(builder.icmp_signed("<", entry.ir, last.ir), entry.ir, last.ir)))
+        for offset in range(0, floats, LINE):
+            address = builder.bitcast(builder.gep(dense.ir, [(start + offset).ir]), ir.IntType(8).as_pointer())
+            code.call("llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))  # to read
+
+    for count in range(LINE // LANES, _REGISTERS + 1, LINE // LANES):
+        with builder.if_then(builder.icmp_signed("==", registers.ir, registers.ir.type(count))), code.loop(rows) as row:
+            sums, first, at = [Sum(code) for _ in range(count)], indptr[row], row * width + column
+            with code.loop(indptr[row + 1] - first) as step:
+                with builder.if_then(builder.icmp_signed("!=", ahead.ir, ahead.ir.type(0))):
+                    prefetch(first + step + ahead, count * LANES)
+                value, start = code.splat(values[first + step]), start_of(first + step)
+                for register, total in enumerate(sums):
+                    total.add(value, dense.load(start + register * LANES))
+            with builder.if_then(builder.fcmp_ordered("!=", factor.ir, factor.ir.type(0))):
+                for register, total in enumerate(sums):
+                    total.add(code.splat(factor), addend.load(at + register * LANES))
+            for register, total in enumerate(sums):
+                out.store(at + register * LANES, total.value)

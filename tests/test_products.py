@@ -1,0 +1,53 @@
+"""The threaded sparse product, and the threads under it."""
+
+import threading
+import time
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from graphalgo.kernels import products
+from graphalgo.kernels.team import Team
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns"), [*((3000, columns) for columns in range(1, 180, 16)), (50, 1000), (40_000, 128)]
+)
+def test_the_product_matches_scipy(rows, columns):
+    rng = np.random.default_rng(columns)
+    ends = rng.integers(0, rows, (2, 20 * rows)) // [[2], [1]] * [[2], [1]]  # every other row is empty
+    matrix = sparse.csr_array((rng.standard_normal(20 * rows, np.float32), ends), shape=(rows, rows))
+    blocks = products.split(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
+    dense, out = products.panel(rows, columns), products.panel(rows, columns)
+    dense[:, :columns], out[:] = rng.standard_normal((rows, columns)), np.nan
+    expected = matrix.astype(float) @ dense
+    with Team(3) as team:
+        products.product(team, blocks, dense, out)
+        np.testing.assert_allclose(out, expected, atol=1e-4)
+        products.product(team, blocks, dense, out, out, -3)
+        np.testing.assert_allclose(out, -2 * expected, atol=1e-4)
+
+
+def test_progress_rises_through_the_stages():
+    heard = []
+    with Team(2, heard.append, stages=2) as team:
+        for _ in range(2):
+            team.begin(passes=1)
+            team.map(time.sleep, [0.06] * 8)
+    assert heard == sorted(heard)
+    assert 0 <= heard[0] <= 0.5 < heard[-1] <= 1
+
+
+def test_an_interruption_stops_endless_work():
+    def interrupt(done):
+        raise KeyboardInterrupt
+
+    def endless(item):
+        while True:
+            team.advance(0)
+
+    before = threading.active_count()
+    with pytest.raises(KeyboardInterrupt), Team(2, interrupt) as team:
+        team.map(endless, range(5))
+    assert threading.active_count() == before
