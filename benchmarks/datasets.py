@@ -11,6 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from graphalgo.graph import CSR
+
 DATA = Path(os.environ.get("GRAPHALGO_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
 
 
@@ -57,6 +59,19 @@ class Dataset:
             hits = sum(row[best[: row.sum()]].sum() for row, best in zip(truth[hidden], ranked, strict=True))
             scores.append(hits / truth[hidden].sum())
         return 100 * float(np.mean(scores))
+
+    def score(self, result):
+        """Micro-F1 of an algorithm's rows."""
+        return self.micro_f1(dict(zip(result.to_numpy("_id"), result.to_numpy("embedding_result"), strict=True)))
+
+    def csr(self):
+        """Unweighted, and without loops."""
+        ends = np.array(
+            [(edge["_from"], edge["_to"]) for edge in self.rows("edges") if edge["_from"] != edge["_to"]], int
+        )
+        ids, ends = np.unique(ends, return_inverse=True)
+        graph = CSR.from_edges(len(ids), *ends.reshape(-1, 2).T)
+        return CSR(graph.indptr, graph.indices, np.ones(len(graph.indices)))
 
     def score_file(self, path, separator=","):
         """Micro-F1 of a text file with an id and its vector on each line."""

@@ -33,7 +33,7 @@ class AlgorithmCall:
         return Result(*self._run(call("stats"), returning=True))
 
     def run(self) -> Result:
-        """A row for each node: `_uuid`, `_id` and `embedding_result`."""
+        """A row for each node: `_uuid`, `_id` and `embedding_result`. For walks, one column: `walk`."""
         return Result(*self._run(returning=True))
 
     def stream(self) -> RowStream:
@@ -41,7 +41,7 @@ class AlgorithmCall:
         return RowStream(*self._run(call("stream"), returning=True))
 
     def _run(self, *modes: syntax.Call, returning: bool = False) -> Output:
-        alias = syntax.Name("e")
+        alias = syntax.Name("walk")  # it names a column only where a row is a single value
         command = syntax.Call(syntax.Name("algo"), (syntax.Name(self.name),))
         chain = syntax.Chain(command, (call("params", self.given), *modes), (alias,) if returning else ())
         ending = syntax.Return((syntax.Item(syntax.Selection(alias, None)),))

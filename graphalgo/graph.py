@@ -14,13 +14,14 @@ WEIGHT = "weight"  # the edge property that loading fills, and that algorithms r
 class CSR:
     """An undirected weighted graph on nodes 0..n-1, as a symmetric sparse matrix with read-only arrays.
 
-    The neighbours of u are `indices[indptr[u]:indptr[u + 1]]`, ascending, without repeats or u itself.
-    Weights are positive and finite.
+    The neighbours of u are `indices[indptr[u]:indptr[u + 1]]`, ascending, without repeats. Only walks see
+    loops, which stand once. Weights are positive and finite.
     """
 
     indptr: NDArray[np.int64]
     indices: NDArray[np.int32]
     weights: NDArray[np.float64]
+    loops: int = 0
 
     def __post_init__(self) -> None:
         for array in (self.indptr, self.indices, self.weights):
@@ -28,7 +29,7 @@ class CSR:
 
     @classmethod
     def from_edges(cls, n: int, source: ArrayLike, target: ArrayLike, weights: ArrayLike = 1.0) -> Self:
-        """Build from edges that are not loops, in either direction. Parallel edges are summed.
+        """Build from edges in either direction. Parallel edges are summed.
 
         >>> graph = CSR.from_edges(3, [0, 1, 1], [1, 0, 2], [1, 2, 4])
         >>> graph.edges, graph.degrees.tolist()
@@ -38,9 +39,9 @@ class CSR:
 
         u, v = np.asarray(source, np.int32), np.asarray(target, np.int32)
         w = np.broadcast_to(np.asarray(weights, np.float64), u.shape)
-        upper = coo_array((w, (np.minimum(u, v), np.maximum(u, v))), shape=(n, n)).tocsr()
-        both = upper + upper.T
-        return cls(both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False), both.data)
+        upper = coo_array((np.where(u == v, w / 2, w), (np.minimum(u, v), np.maximum(u, v))), shape=(n, n)).tocsr()
+        both, loops = upper + upper.T, int(np.count_nonzero(upper.diagonal()))
+        return cls(both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False), both.data, loops)
 
     @property
     def n(self) -> int:
@@ -49,7 +50,7 @@ class CSR:
     @property
     def edges(self) -> int:
         """How many pairs of nodes are joined."""
-        return len(self.indices) // 2
+        return (len(self.indices) + self.loops) // 2
 
     @cached_property
     def connected(self) -> NDArray[np.bool_]:
@@ -59,6 +60,15 @@ class CSR:
     @cached_property
     def degrees(self) -> NDArray[np.float64]:
         """The summed weight of each node's edges."""
-        degrees = np.zeros(self.n)
-        degrees[self.connected] = np.add.reduceat(self.weights, self.indptr[:-1][self.connected])
-        return degrees
+        return self.per_node(np.add)
+
+    @cached_property
+    def weighted(self) -> bool:
+        """Whether the edges differ in weight."""
+        return bool(len(self.weights) and self.weights.min() < self.weights.max())
+
+    def per_node(self, combine: np.ufunc) -> NDArray[np.float64]:
+        """The weights of each node's edges, combined; 0 if it has none."""
+        combined = np.zeros(self.n)
+        combined[self.connected] = combine.reduceat(self.weights, self.indptr[:-1][self.connected])
+        return combined

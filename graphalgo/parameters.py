@@ -15,8 +15,17 @@ from graphalgo.errors import ParameterError, quoted, unknown
 
 _BOUNDS = {"ge": (operator.ge, "at least"), "gt": (operator.gt, "above"), "le": (operator.le, "at most"),
            "lt": (operator.lt, "below")}  # fmt: skip
-_KINDS: dict[object, str] = {int: "a whole number", float: "a number", str: "a string", bool: "true or false",
-                             dict: "a map", tuple: "a list"}  # fmt: skip
+_KINDS: dict[object, str] = {
+    int: "a whole number",
+    float: "a number",
+    str: "a string",
+    bool: "true or false",
+    dict: "a map",
+    tuple: "a list",
+    tuple[int, ...]: "a list of whole numbers",
+    tuple[float, ...]: "a list of numbers",
+    tuple[str, ...]: "a list of strings",
+}
 
 
 def param(
@@ -52,7 +61,7 @@ class Parameter:
         if self.choices:
             return "one of " + ", ".join(map(quoted, self.choices))
         limits = " and ".join(f"{_BOUNDS[bound][1]} {limit:,}" for bound, limit in self.bounds.items())
-        kind = " or ".join(_KINDS[typing.get_origin(kind) or kind] for kind in self.kinds)
+        kind = " or ".join(_KINDS.get(kind) or _KINDS[typing.get_origin(kind)] for kind in self.kinds)
         return f"{kind}, {limits}" if limits else kind
 
     def check(self, value: object) -> object:

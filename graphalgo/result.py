@@ -115,9 +115,9 @@ def plain(value: Any) -> Any:
 
 
 def _joined(parts: Sequence[Any]) -> Any:
-    """Arrays come in one piece."""
-    if len(parts) == 1 and isinstance(parts[0], np.ndarray):
-        return parts[0]
+    """Arrays whose rows are alike make one array."""
+    if all(isinstance(part, np.ndarray) for part in parts) and len({part.shape[1:] for part in parts}) == 1:
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
     return [value for part in parts for value in part]
 
 

@@ -8,11 +8,26 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import graphalgo
+from graphalgo.graph import CSR
+from graphalgo.kernels import devices
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "graphalgo"]
+
+
+def _why_no_gpu():
+    try:
+        devices.gpu()
+    except graphalgo.AlgorithmError as error:
+        return error.message
+    return ""
+
+
+NO_GPU = _why_no_gpu()
+needs_gpu = pytest.mark.skipif(bool(NO_GPU), reason=NO_GPU)
 
 
 def run(*arguments, stdin="", **environment):
@@ -48,6 +63,19 @@ def cliques(size=10):
 
 def ring(size):
     return " / ".join(f"n{i} n{(i + 1) % size}" for i in range(size))
+
+
+def random_graph(nodes, edges, seed=0):
+    """Weighted, and with one more node that has no edge."""
+    rng = np.random.default_rng(seed)
+    source, step = rng.integers(nodes, size=edges), rng.integers(1, nodes, size=edges)
+    return CSR.from_edges(nodes + 1, source, (source + step) % nodes, rng.uniform(0.2, 3, edges) ** 2)
+
+
+def dense(network):
+    weights = np.zeros((network.n, network.n))
+    weights[np.repeat(np.arange(network.n), np.diff(network.indptr)), network.indices] = network.weights
+    return weights
 
 
 def embed(db, algorithm="line", **params):

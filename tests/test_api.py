@@ -34,7 +34,12 @@ def test_the_fluent_form_builds_what_the_parser_does():
     built = []
     call = fluent.AlgorithmCall(lambda statement: built.append(statement) or ([], []), "line").params(dimension=64)
     call.write(db={"property": "vector"}), call.run(), call.stream(), call.estimate()
-    endings = [".write({db: {property: 'vector'}})", " as e return e{*}", ".stream() as e return e{*}", ".estimate()"]
+    endings = [
+        ".write({db: {property: 'vector'}})",
+        " as walk return walk{*}",
+        ".stream() as walk return walk{*}",
+        ".estimate()",
+    ]
     assert built == parse("\n".join(f"algo(line).params({{dimension: 64}}){ending}" for ending in endings))
 
 

@@ -21,8 +21,15 @@ from support import COMMAND, cliques, cosine, embed, graph, ids_of, read_vectors
 import graphalgo
 from graphalgo.engine import machine
 
-BUILT_IN = [entry.name for entry in distribution("graphalgo").entry_points.select(group="graphalgo.algorithms")]
-ENDLESS = {"line": "{samples: 1000000000000}"}  # parameters under which a run on three nodes does not end
+ENTRIES = distribution("graphalgo").entry_points.select(group="graphalgo.algorithms")
+BUILT_IN = [entry.name for entry in ENTRIES if entry.load().embeds]
+# Parameters under which a run on a ring of 1,000 does not end.
+ENDLESS = {
+    "line": "{samples: 1000000000000}",
+    "deepwalk": "{walk_num: 1000000000}",
+    "node2vec": "{walk_num: 1000, loop_num: 100000, p: 2}",
+    "fastRP": f"{{dimension: 30000, iterationWeights: {[1] * 1000}}}",
+}
 TRIANGLES = "a b{0} / b c{0} / c a{0} / x y{0} / y z{0} / z x{0}"
 
 
@@ -206,7 +213,7 @@ def test_the_defaults_find_structure(algorithm):
 
 
 def test_ctrl_c_stops_within_a_second_and_changes_nothing(algorithm):
-    db = graph("a b / b c", path="g.db")
+    db = graph(ring(1000), path="g.db")
     db.algo(algorithm).params(dimension=4).write(file={"filename": "v.csv"}, db={"property": "v"})
     before = Path("v.csv").read_bytes(), list(db.query("find().nodes() as n return n{*}"))
     db.load_nodes(["z"])  # its notice tells us when the run is about to start
@@ -222,7 +229,7 @@ def test_ctrl_c_stops_within_a_second_and_changes_nothing(algorithm):
         finally:
             process.kill()
         assert "Traceback" not in process.stderr.read()
-    assert (Path("v.csv").read_bytes(), list(db.query("find().nodes() as n return n{*} limit 3"))) == before
+    assert (Path("v.csv").read_bytes(), list(db.query("find().nodes() as n return n{*} limit 1000"))) == before
     assert [task["status"] for task in db.query("show().task()")] == ["done", "stopped"]
 
 

@@ -9,11 +9,12 @@ import numpy as np
 import pytest
 from numba import njit
 from scipy.stats import chisquare
-from support import ROOT
+from support import ROOT, dense, needs_gpu, random_graph
 
 from graphalgo.graph import CSR
-from graphalgo.kernels import cells, skipgram, steps, tape, turns
+from graphalgo.kernels import cells, devices, skipgram, steps, tape, turns
 from graphalgo.kernels.sampling import alias_tables
+from graphalgo.kernels.schedule import Lesson
 from graphalgo.kernels.simd import LANES
 
 RATE = 0.3
@@ -111,12 +112,6 @@ def test_alias_tables_hold_exactly_the_weights():
         )
 
 
-def random_graph(nodes, edges, seed=0):
-    rng = np.random.default_rng(seed)
-    source, step = rng.integers(nodes, size=edges), rng.integers(1, nodes, size=edges)
-    return CSR.from_edges(nodes + 1, source, (source + step) % nodes, rng.uniform(0.2, 3, edges) ** 2)
-
-
 def trainer_for(graph, count, threads=1, dimension=16, shared=False):
     blocks = cells.deal(graph.degrees, count)
     return (
@@ -130,7 +125,7 @@ def test_edge_and_negative_frequencies_follow_their_distributions():
     graph, samples = random_graph(40, 90), 400_000
     trainer, blocks, pairs = trainer_for(graph, 4)
     model = trainer.model(0.001)
-    plan = trainer.plan(model, pairs, samples, 5, (0.001, 0.001), 3)
+    plan = trainer.plan(model, pairs, Lesson(samples, 5, 0.001, 0.001, 3))
     node_of_row = np.argsort(blocks.rows)[1:]
     pulled, pushed = np.zeros((2, graph.n, graph.n))
     addresses = np.zeros(4 * samples, np.int64)
@@ -150,8 +145,7 @@ def test_edge_and_negative_frequencies_follow_their_distributions():
                 pushed, (nodes(k, length, tile, model.vertex), nodes(model.members + k, length, tile, model.context)), 1
             )
 
-    weights = np.zeros_like(pulled)
-    weights[np.repeat(np.arange(graph.n), np.diff(graph.indptr)), graph.indices] = graph.weights
+    weights = dense(graph)
     degrees = weights.sum(axis=1)
     for seen, law in ((pulled, weights), (pushed, np.outer(degrees, degrees**0.75))):
         assert not seen[law == 0].any()
@@ -171,14 +165,14 @@ def test_training_draws_exactly_the_samples(samples, monkeypatch):
 
     monkeypatch.setattr(skipgram, "_work", counting)
     trainer, _, pairs = trainer_for(random_graph(600, 2000), 4, threads=2)
-    trainer.train(pairs, samples, 3, (0.02, 0.01), 5, lambda done: None)
+    trainer.train(pairs, Lesson(samples, 3, 0.02, 0.01, 5), lambda done: None)
     assert sum(counts) == samples
 
 
 @pytest.mark.parametrize("samples", [2**32 + 1, 10**15])
 def test_a_plan_counts_beyond_32_bits(samples):
     trainer, _, pairs = trainer_for(random_graph(600, 2000), 4)
-    assert trainer.plan(trainer.model(0.02), pairs, samples, 1000, (0.02, 0.01), 5).pairs.sum() == samples
+    assert trainer.plan(trainer.model(0.02), pairs, Lesson(samples, 1000, 0.02, 0.01, 5)).pairs.sum() == samples
 
 
 def test_row_addresses_count_beyond_32_bits():
@@ -220,7 +214,7 @@ def test_many_blocks_give_the_same_bytes_on_any_threads(shared):
     results = set()
     for threads in (1, 2, 3, 8):
         trainer, _, pairs = trainer_for(random_graph(20_000, 60_000), 16, threads, dimension=20, shared=shared)
-        trainer.train(pairs, 2_000_000, 5, (0.025, 0.0001), 5, lambda done: None)
+        trainer.train(pairs, Lesson(2_000_000, 5, 0.025, 0.0001, 5), lambda done: None)
         results.add(trainer.finish().tobytes())
     assert len(results) == 1
 
@@ -231,14 +225,15 @@ def test_second_order_reaches_the_optimum_of_its_objective():
     weights = np.zeros((6, 6))
     weights[source, target] = weights[target, source] = np.random.default_rng(0).uniform(1, 6, 15)
     trainer, blocks, pairs = trainer_for(CSR.from_edges(6, source, target, weights[source, target]), 2)
-    trainer.train(pairs, 4_000_000, 2, (0.02, 1e-6), 5, lambda done: None)
+    trainer.train(pairs, Lesson(4_000_000, 2, 0.02, 1e-6, 5), lambda done: None)
     dots = (trainer._vertex @ trainer._context.T)[np.ix_(blocks.rows, blocks.rows)]
     degrees = weights.sum(axis=1)
     best = weights / (2 * np.outer(degrees, degrees**0.75 / np.sum(degrees**0.75)))
     np.testing.assert_allclose(dots[weights > 0], np.log(best[weights > 0]), atol=0.1)
 
 
-def test_first_order_reaches_the_optimum_of_its_objective():
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_first_order_reaches_the_optimum_of_its_objective(device):
     """The baseline must not move it. Three heavy cliques, joined lightly, against full-batch ascent in numpy."""
     source, target = np.triu_indices(12, 1)
     weights = np.zeros((12, 12))
@@ -251,8 +246,13 @@ def test_first_order_reaches_the_optimum_of_its_objective():
         slope = weights * sigmoid(-best @ best.T) - 2 * chance * sigmoid(best @ best.T)
         best += 0.002 * (slope + slope.T) @ best
 
-    trainer, _, pairs = trainer_for(CSR.from_edges(12, source, target, values), 2, shared=True)
-    trainer.train(pairs, 4_000_000, 2, (0.01, 1e-6), 5, lambda done: None)
+    graph = CSR.from_edges(12, source, target, values)
+    blocks = cells.deal(graph.degrees, 2 if device == "cpu" else 1)
+    trainer, pairs = (
+        devices.device(device, 1).trainer(blocks, 16, shared=True, key=1),
+        cells.edge_pairs(graph, blocks, 2),
+    )
+    trainer.train(pairs, Lesson(4_000_000, 2, 0.01, 1e-6, 5), lambda done: None)
     vectors = trainer.finish()
     assert np.abs(best @ best.T).max() > 0.4
     np.testing.assert_allclose(vectors @ vectors.T, best @ best.T, atol=0.06)

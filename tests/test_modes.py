@@ -18,7 +18,7 @@ from graphalgo.store.catalog import Catalog
 
 @pytest.fixture
 def no_training(monkeypatch):
-    monkeypatch.setattr(Run, "compute", lambda run: pytest.fail("training began"))
+    monkeypatch.setattr(Run, "vectors", lambda run: pytest.fail("training began"))
 
 
 @pytest.fixture
@@ -150,7 +150,7 @@ def test_a_value_from_the_user_protects_the_property():
 
 
 def test_nodes_that_come_and_go_during_training_get_no_wrong_vector(monkeypatch):
-    db, compute = graph("a b / b c", path="g.db"), Run.compute
+    db, compute = graph("a b / b c", path="g.db"), Run.vectors
     expected, _ = embed(db, dimension=2)
 
     def meddling(run):
@@ -158,7 +158,7 @@ def test_nodes_that_come_and_go_during_training_get_no_wrong_vector(monkeypatch)
             other.executescript("DELETE FROM nodes WHERE _id IN ('a', 'c'); INSERT INTO nodes (_id) VALUES ('new')")
         return compute(run)
 
-    monkeypatch.setattr(Run, "compute", meddling)
+    monkeypatch.setattr(Run, "vectors", meddling)
     task = db.algo("line").params(dimension=2).write(db={"property": "v", "type": "float[]"})[0]
     assert task["result"]["nodes"] == 1
     assert {row["_id"]: row["v"] for row in db.query("find().nodes() as n return n{v}")} == {

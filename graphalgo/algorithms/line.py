@@ -7,28 +7,33 @@ close. In second order it is a separate context vector, so nodes with the same n
 Tang, Qu, Wang, Zhang, Yan and Mei, 2015. LINE: Large-scale Information Network Embedding.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.algorithms import CSR, Algorithm, AlgorithmError, EmbeddingParams, Estimate, Job, ParameterError, param
+from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, param
 from graphalgo.algorithms.interface import NEGLIGIBLE
+from graphalgo.algorithms.training import DEVICES, TrainingParams, footprint, training
 from graphalgo.errors import counted
 from graphalgo.kernels import cells
-from graphalgo.kernels.jit import announcing_compilation
-from graphalgo.kernels.skipgram import DivergedError, Trainer, row_width
+from graphalgo.kernels.corpus import Corpus, Shape
+from graphalgo.kernels.sampling import keys
+from graphalgo.kernels.schedule import Lesson
+from graphalgo.kernels.walks import walker
 
 MAX_ITERATIONS = 100_000
 _ITERATIONS = 10
 _USUAL_RATE, _HIGHEST_RATE = 0.0175, 0.05
 _SAMPLES_PER_NODE, _SAMPLES_PER_EDGE = 500, 2  # in one iteration, whichever gives more
 _TOO_FEW = 10  # a budget under this part of one iteration leaves mostly noise
+_WALK_LENGTH = 40  # at least; for `depth`
 
 
 @dataclass(frozen=True, kw_only=True)
-class Params(EmbeddingParams):
+class Params(TrainingParams):
     train_order: int = param(
         1, choices=[1, 2, 3], help="1: neighbours are close. 2: nodes with the same neighbours are. 3: both, joined."
     )
@@ -39,11 +44,7 @@ class Params(EmbeddingParams):
     learning_rate: float | None = param(
         None, gt=0, lt=1, help="The rate at the start. Left out: 0.0175, or up to 0.05 on less than the default budget."
     )
-    min_learning_rate: float | None = param(
-        None, gt=0, lt=1, help="The rate at the end; it falls linearly. Left out: learning_rate / 10,000."
-    )
-    neg_num: int = param(5, ge=0, le=1000, aliases=["neg_number"], help="Negative samples for each edge sample.")
-    resolution: int = param(1, ge=1, help="Accepted, and without effect: alias sampling is exact.")
+    depth: int = param(1, ge=1, le=1000, help="Over 1, pairs come from walks of up to so many steps, not from edges.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -53,9 +54,7 @@ class Params(EmbeddingParams):
                 f" for a number of edge samples, give samples: {self.train_total_num}",
                 "train_total_num",
             )
-        highest = self.learning_rate or _USUAL_RATE
-        if self.min_learning_rate is not None and self.min_learning_rate >= highest:
-            raise ParameterError(f"min_learning_rate must be below learning_rate, {highest}", "min_learning_rate")
+        self.check_rates(self.learning_rate or _USUAL_RATE)
 
 
 def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
@@ -67,31 +66,32 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     """
     samples, parts = _samples(graph, params), _parts(params)
     _warn_of_too_few(graph, samples, job.notice)
-    shuffle_key, *keys = (
-        np.random.SeedSequence(params.seed % 2**64).generate_state(5, np.uint64) >> np.uint64(1)
-    ).tolist()
-    rates = _rates(graph, params)
+    pair_key, *model_keys = keys(params.seed, 5)
+    first_rate, last_rate = _rates(graph, params)
 
     def train(part: int) -> NDArray[np.float32]:
+        def report(done: float) -> None:
+            job.progress(part * samples + int(done), len(parts) * samples)
+
         order, dimension = parts[part]
-        trainer = Trainer(blocks, dimension, shared=order == 1, key=keys[order - 1], threads=job.threads)
-        trainer.train(
-            pairs,
-            samples,
-            params.neg_num,
-            rates,
-            keys[order + 1],
-            lambda done: job.progress(part * samples + done, len(parts) * samples),
-        )
+        trainer = device.trainer(blocks, dimension, shared=order == 1, key=model_keys[order - 1])
+        lesson = Lesson(samples, params.neg_num, first_rate, last_rate, model_keys[order + 1])
+        if isinstance(source, Corpus):
+            source.teach(trainer, blocks, np.ones(graph.n), lesson, lambda share: report(share * samples))
+        else:
+            trainer.train(source, lesson, report)
         return trainer.finish()
 
-    try:
-        with announcing_compilation(job.notice):
-            blocks = cells.deal(graph.degrees, cells.block_count(graph.degrees))
-            pairs = cells.edge_pairs(graph, blocks, shuffle_key)
-            halves = [train(part) for part in range(len(parts))]
-    except DivergedError:
-        raise AlgorithmError(f"training diverged at learning_rate {rates[0]}; try a lower one") from None
+    with training(params, job, first_rate) as device:
+        blocks = cells.deal(graph.degrees, device.block_count(graph.degrees))
+        source: Corpus | cells.Pairs
+        if walks := _walks(graph, params):
+            # A walk that starts by degree stands on each node by degree at every step, as the ends of an edge do.
+            starts = np.random.default_rng(pair_key).permutation(np.flatnonzero(graph.connected))
+            source = Corpus(device, walker(graph, starts, pair_key, start_weights=graph.degrees[starts]), walks)
+        else:
+            source = cells.edge_pairs(graph, blocks, pair_key)
+        halves = [train(part) for part in range(len(parts))]
     if params.train_order != 3:
         return halves[0]
     for half in halves:
@@ -103,17 +103,11 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
 
 
 def estimate(graph: CSR, params: Params) -> Estimate:
-    """The trainer holds two matrices at its peak: with the contexts, or with the result."""
     parts, result = _parts(params), 4 * graph.n * params.dimension
-    matrix = 4 * int(graph.connected.sum()) * row_width(parts[0][1])
-    half = result // len(parts)
-    peak = matrix + max(half, matrix if params.train_order > 1 else 0)
+    memory, on_gpu = footprint(graph, params, parts[0][1], shared=params.train_order == 1, walks=_walks(graph, params))
     if len(parts) > 1:  # the first half waits for the second, and then both are joined
-        peak = max(peak + half, 2 * result)
-    tables = 16 * graph.edges + 30 * graph.n
-    return Estimate(
-        tables + max(peak, 16 * graph.edges + 50 * graph.n), _samples(graph, params) * len(parts), "samples"
-    )
+        memory += result
+    return Estimate(memory, _samples(graph, params) * len(parts), "samples", on_gpu)
 
 
 def resolve(graph: CSR, params: Params) -> Params:
@@ -133,7 +127,15 @@ def _rates(graph: CSR, params: Params) -> tuple[float, float]:
     """A short run needs longer steps to get anywhere; a long one ends better on short ones."""
     shortfall = _ITERATIONS * _iteration(graph) / max(_samples(graph, params), 1)
     first = params.learning_rate or round(min(_USUAL_RATE * max(shortfall, 1) ** 0.5, _HIGHEST_RATE), 4)
-    return first, params.min_learning_rate or float(f"{first / 10_000:.12g}")
+    return first, params.last_rate(first)
+
+
+def _walks(graph: CSR, params: Params) -> Shape | None:
+    """As many as it takes for each pair to be drawn once in each direction."""
+    if params.depth == 1:
+        return None
+    one = Shape(1, max(_WALK_LENGTH, 2 * params.depth), params.depth)
+    return replace(one, walks=math.ceil(_samples(graph, params) / (2 * one.pairs_per_walk)))
 
 
 def _parts(params: Params) -> list[tuple[int, int]]:
@@ -154,4 +156,6 @@ def _warn_of_too_few(graph: CSR, samples: int, notice: Callable[[str], None]) ->
         notice(f"{counted(int(rare), 'node')} may keep the random start: such light edges are drawn less than once")
 
 
-LINE = Algorithm("line", "Embeds nodes by first- or second-order proximity.", Params, line, estimate, resolve)
+LINE = Algorithm(
+    "line", "Embeds nodes by first- or second-order proximity.", Params, line, estimate, resolve, devices=DEVICES
+)

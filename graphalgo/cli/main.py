@@ -63,8 +63,9 @@ def embed(
     with _connect(":memory:") as db:
         _load(db, edges, nodes, options)
         task = db.algo(algorithm).params(given).write(file={"filename": path, "format": format_})[0]
-    vectors = counted(task["result"]["rows"], "vector")
-    click.echo(f"wrote {vectors} of dimension {task['params']['dimension']} to {printable(output)}", err=True)
+    rows, dimension = task["result"]["rows"], task["params"].get("dimension")
+    made = f"{counted(rows, 'vector')} of dimension {dimension}" if dimension else counted(rows, "walk")
+    click.echo(f"wrote {made} to {printable(output)}", err=True)
 
 
 @cli.command()

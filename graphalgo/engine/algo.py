@@ -1,7 +1,10 @@
 """`algo(name).params({...})` and its modes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from graphalgo.algorithms import registry
 from graphalgo.engine import machine
@@ -10,7 +13,7 @@ from graphalgo.engine.context import Context
 from graphalgo.engine.expressions import Compiler
 from graphalgo.engine.runner import Run
 from graphalgo.engine.streams import Rows, Stream
-from graphalgo.engine.tables import LazyTable
+from graphalgo.engine.tables import Batch, LazyTable
 from graphalgo.engine.writeback import write
 from graphalgo.errors import QueryError, located
 from graphalgo.language import syntax
@@ -18,8 +21,12 @@ from graphalgo.store.types import TYPES
 
 _MODES = ["write", "stream", "estimate", "stats"]
 _RESULT = {"_uuid": TYPES["int64"], "_id": TYPES["string"], "embedding_result": TYPES["float[]"]}
-_ESTIMATE = {"algorithm": TYPES["string"], "work_unit": TYPES["string"]}
-_ESTIMATE_COLUMNS = ("algorithm", "nodes", "edges", "memory_bytes", "available_bytes", "work", "work_unit")
+_ESTIMATE = {
+    "algorithm": TYPES["string"],
+    **dict.fromkeys(["nodes", "edges", "memory_bytes", "available_bytes", "work"], TYPES["int64"]),
+    "work_unit": TYPES["string"],
+}
+_GPU_ESTIMATE = dict.fromkeys(["gpu_memory_bytes", "gpu_available_bytes"], TYPES["int64"])
 
 Prepare = Callable[[bool], Run]  # given whether the nodes' ids will be needed
 
@@ -46,45 +53,62 @@ def algo(context: Context, compiler: Compiler, chain: syntax.Chain) -> Stream | 
         raise QueryError(f"{algorithm.name} has no statistics; use .write(), .stream() or `as e return e`", modes[0].at)
     if mode == "write":
         refuse_alias(chain)
-        return [write(context, algorithm.name, params, prepare, arguments(modes[0], 1)[0])]
+        return [write(context, algorithm, params, prepare, arguments(modes[0], 1)[0])]
     for method in modes:
         arguments(method, 0)
     if mode == "estimate":
-        rows = _estimate(prepare)
+        rows = _estimate(prepare, on_gpu=params.device == "cuda")
         if not chain.aliases:
-            return [LazyTable("_estimate", _ESTIMATE_COLUMNS, [rows.make(_ESTIMATE_COLUMNS)])]
+            return [LazyTable("_estimate", tuple(rows.types), rows.make(list(rows.types), slice(None)))]
         return rows.stream(context)
     if not chain.aliases:
-        raise QueryError("say where the vectors go: add .write({...}), or `as e return e`", chain.at)
-    return _vectors(prepare).stream(context)
+        made = "vectors" if algorithm.embeds else "walks"
+        raise QueryError(f"say where the {made} go: add .write({{...}}), or `as e return e`", chain.at)
+    return (_vectors if algorithm.embeds else _walks)(prepare).stream(context)
 
 
 def _vectors(prepare: Prepare) -> Rows:
-    def make(names: Sequence[str]) -> list[Any]:
+    def make(names: Sequence[str], window: slice) -> list[Batch]:
         run = prepare("_id" in names)
         columns: dict[str, Any] = {
             "_uuid": run.projection.uuids.copy(),  # the projection may be kept
             "_id": run.projection.ids,
-            "embedding_result": run.compute(),
+            "embedding_result": run.vectors(),
         }
-        return [columns[name][run.shown] for name in names]
+        return [[columns[name][run.shown][window] for name in names]]
 
     return Rows(_RESULT, make, shown=["_uuid", "embedding_result"])
 
 
-def _estimate(prepare: Prepare) -> Rows:
-    def make(names: Sequence[str]) -> list[Any]:
+def _walks(prepare: Prepare) -> Rows:
+    def make(names: Sequence[str], window: slice) -> Iterator[Batch]:
+        run = prepare(False)
+        walks, uuids = run.walks(), run.projection.uuids
+        batches = walks.make(range(walks.count)[run.shown][window])
+        return ([_as_uuids(paths, uuids)] * len(names) for paths in batches)
+
+    return Rows({"walk": TYPES["int64[]"]}, make, bare=True)
+
+
+def _as_uuids(paths: NDArray[np.int32], uuids: NDArray[np.int64]) -> Sequence[Any] | NDArray[np.int64]:
+    """A matrix, unless the walks differ in length."""
+    gapless = uuids[-1] - uuids[0] + 1 == len(uuids)
+    named = np.add(paths, uuids[0], dtype=np.int64) if gapless else uuids[paths]
+    if paths[:, -1].min() >= 0:
+        return named
+    return [walk[:length] for walk, length in zip(named, np.count_nonzero(paths >= 0, axis=1).tolist(), strict=True)]
+
+
+def _estimate(prepare: Prepare, *, on_gpu: bool) -> Rows:
+    types = _ESTIMATE | (_GPU_ESTIMATE if on_gpu else {})
+
+    def make(names: Sequence[str], window: slice) -> list[Batch]:
         run = prepare(False)
         graph, estimate = run.projection.graph, run.estimate()
-        row = (
-            run.algorithm.name,
-            graph.n,
-            graph.edges,
-            estimate.memory,
-            machine.available_memory(),
-            estimate.work,
-            estimate.unit,
-        )
-        return [[row[_ESTIMATE_COLUMNS.index(name)]] for name in names]
+        values = [run.algorithm.name, graph.n, graph.edges, estimate.memory, machine.available_memory()]
+        values += [min(estimate.work, 2**63 - 1), estimate.unit]
+        values += [estimate.gpu_memory, machine.available_gpu_memory()] if on_gpu else []
+        row = dict(zip(types, values, strict=True))
+        return [[[row[name]][window] for name in names]]
 
-    return Rows({name: _ESTIMATE.get(name, TYPES["int64"]) for name in _ESTIMATE_COLUMNS}, make)
+    return Rows(types, make)

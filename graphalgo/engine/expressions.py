@@ -75,6 +75,8 @@ class Compiler:
     def fields(self, expression: syntax.Expression) -> dict[str, Value] | None:
         """The columns that an element or a row spreads into. None for any other expression."""
         if isinstance(expression, syntax.Selection):
+            if expression.names is None and isinstance(whole := self._alias(expression.owner), Value):
+                return {expression.owner.name: whole}
             owner = self._owner(expression.owner)
             fields = {name: owner.field(name) for name in owner.names(everything=expression.names is None)}
             return fields | {name.name: self._field(owner, name) for name in expression.names or ()}

@@ -1,4 +1,4 @@
-"""From the stored graph to the one that an embedding sees: the rules for weights, loops and parallel edges."""
+"""From the stored graph to the one that an algorithm sees: the rules for weights, loops and parallel edges."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from graphalgo.errors import DataError, ParameterError, QueryError, counted, lis
 from graphalgo.graph import CSR, WEIGHT
 from graphalgo.language.constants import join_property, split_property
 from graphalgo.store import arrays
-from graphalgo.store.catalog import Catalog, Property
+from graphalgo.store.catalog import Catalog, Kind, Property
 from graphalgo.store.connection import Store
 
 _SAFE_EXPONENT = 64  # weights beyond 2^±64 are rescaled, so that sums and float32 copies stay in range
@@ -29,16 +29,16 @@ class Projection:
     ids: list[str] | None = field(default=None, repr=False)
 
 
-def project(session: Session, references: Sequence[str] | None, *, with_ids: bool) -> Projection:
+def project(session: Session, references: Sequence[str] | None, *, with_ids: bool, loops: bool) -> Projection:
     """`references` name the weights; None asks for the default. Ids are read along, so that they match the rows."""
     store = session.store
     with store.transaction(write=False):
         catalog, revision = Catalog(store), store.revision
         terms = _weight_terms(catalog, references)
         used = [found for term in terms for found in term]
-        key = (references is None, *(found.id for found in used))
+        key = (references is None, loops, *(found.id for found in used))
         session.kept = {other: kept for other, kept in session.kept.items() if kept.revision == revision}
-        projection = session.kept.get(key) or _read(store, terms, revision, by_default=references is None)
+        projection = session.kept.get(key) or _read(store, terms, revision, by_default=references is None, loops=loops)
         numeric = dict.fromkeys(found.name for found in catalog.properties("edge") if found.type.family == "number")
         if references is None and numeric and not terms:
             projection.notices.insert(0, f"edges are unweighted; edge_schema_property could name {listed(numeric)}")
@@ -50,30 +50,30 @@ def project(session: Session, references: Sequence[str] | None, *, with_ids: boo
 
 
 def _weight_terms(catalog: Catalog, references: Sequence[str] | None) -> list[list[Property]]:
-    """The terms of the sum. Each is one property name, in the schemas that it is taken from."""
+    """The terms of the sum."""
+    if references is None:
+        references = [WEIGHT] if any(found.name == WEIGHT for found in catalog.properties("edge")) else []
+    return numeric_terms(catalog, "edge", references)
+
+
+def numeric_terms(catalog: Catalog, kind: Kind, references: Sequence[str]) -> list[list[Property]]:
+    """For each property's name, the property in the schemas that it is taken from."""
+    parameter, terms = f"{kind}_schema_property", dict[str, list[Property]]()
     try:
-        if references is None:
-            properties = [found for found in catalog.properties("edge") if found.name == WEIGHT]
-        else:
-            properties = [
-                found for reference in references for found in catalog.find("edge", *split_property(reference))
-            ]
+        properties = [found for reference in references for found in catalog.find(kind, *split_property(reference))]
     except QueryError as error:
-        raise ParameterError(error.message, "edge_schema_property") from None
-    terms: dict[str, list[Property]] = {}
+        raise ParameterError(error.message, parameter) from None
     for found in dict.fromkeys(properties):
         if found.type.family != "number":
-            raise ParameterError(
-                f"{found} is a {found.type.name}, not a number; edge_schema_property: [] is unweighted",
-                "edge_schema_property",
-            )
+            hint = f"; {parameter}: [] is unweighted" if kind == "edge" else ""
+            raise ParameterError(f"{found} is a {found.type.name}, not a number{hint}", parameter)
         terms.setdefault(found.name, []).append(found)
     return list(terms.values())
 
 
-def _read(store: Store, terms: list[list[Property]], revision: int, *, by_default: bool) -> Projection:
+def _read(store: Store, terms: list[list[Property]], revision: int, *, by_default: bool, loops: bool) -> Projection:
     (uuids,) = arrays.integers(store, "node", "_uuid")
-    source, target = (_rows_of(uuids, ends) for ends in arrays.integers(store, "edge", "_from_uuid", "_to_uuid"))
+    source, target = (rows_of(uuids, ends) for ends in arrays.integers(store, "edge", "_from_uuid", "_to_uuid"))
     names = tuple(join_property(found.schema.name, found.name) for term in terms for found in term)
     notices = [f"edges are weighted by {listed(names)}"] if terms and by_default else []
     values = np.stack([_checked_weights(store, term) for term in terms]) if terms else np.ones((1, len(source)))
@@ -88,7 +88,7 @@ def _read(store: Store, terms: list[list[Property]], revision: int, *, by_defaul
         ((source < 0) | (target < 0), "edge", " with an end that is no longer a node"),
         (missing, "edge", " with no value for edge_schema_property"),
         (~values.any(axis=0), "edge", " of weight 0"),
-        (source == target, "self-loop", ""),
+        ((source == target) & (not loops), "self-loop", ""),
     ):
         if count := int(np.count_nonzero(unfit & keep)):
             notices.append(f"left out {counted(count, noun)}{reason}")
@@ -97,14 +97,10 @@ def _read(store: Store, terms: list[list[Property]], revision: int, *, by_defaul
     graph = CSR.from_edges(len(uuids), source[keep], target[keep], _summed(values.compress(keep, axis=1)))
     if merged := int(keep.sum()) - graph.edges:
         notices.append(f"summed {counted(merged, 'parallel edge')} into another; direction is ignored")
-    if not graph.n:
-        notices.append("the graph has no nodes, so there are no vectors")
-    elif isolated := graph.n - int(graph.connected.sum()):
-        notices.append(f"gave zeros to {counted(isolated, 'node')} with no edge")
     return Projection(graph, uuids, revision, names, notices)
 
 
-def _rows_of(uuids: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.int32]:
+def rows_of(uuids: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.int32]:
     """The position of each wanted `_uuid`, or -1."""
     if not len(uuids):
         return np.full(len(wanted), -1, np.int32)

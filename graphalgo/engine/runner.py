@@ -1,36 +1,56 @@
-"""Takes an algorithm from its parameters to checked vectors, the same way for every mode."""
+"""Takes an algorithm from its parameters to a checked result, the same way for every mode."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from graphalgo.algorithms import Algorithm, EmbeddingParams, Estimate, Job
+from graphalgo.algorithms import Algorithm, ChoiceParams, Estimate, FeatureParams, GraphParams, Job, Walks
 from graphalgo.algorithms.interface import NEGLIGIBLE
-from graphalgo.engine import machine
+from graphalgo.engine import machine, nodes
 from graphalgo.engine.context import Context
 from graphalgo.engine.projection import Projection, project
-from graphalgo.errors import AlgorithmError, Error, counted, quoted
+from graphalgo.errors import AlgorithmError, Error, ParameterError, counted, quoted
 
 
 @dataclass(frozen=True)
 class Run:
-    """An algorithm, the graph that it will see, and its parameters with every default filled in."""
+    """An algorithm, what it will see of the graph, and its parameters with every default filled in."""
 
     context: Context
     algorithm: Algorithm[Any]
-    params: EmbeddingParams
+    params: Any
     projection: Projection
+    chosen: NDArray[np.int32] | None
+    features: NDArray[np.float64] | None
 
     @classmethod
-    def prepare(cls, context: Context, algorithm: Algorithm[Any], params: EmbeddingParams, *, with_ids: bool) -> "Run":
-        projection = project(context.session, params.edge_schema_property, with_ids=with_ids)
+    def prepare(cls, context: Context, algorithm: Algorithm[Any], params: GraphParams, *, with_ids: bool) -> "Run":
+        if params.device not in algorithm.devices:
+            raise ParameterError(f"{algorithm.name} does not run on the device {quoted(params.device)}", "device")
+        if params.device == "cuda":
+            machine.available_gpu_memory()  # with no GPU, fail before the graph is read
+        session, chosen, features = context.session, None, None
+        with context.store.transaction(write=False):
+            projection = project(session, params.edge_schema_property, with_ids=with_ids, loops=not algorithm.embeds)
+            if isinstance(params, ChoiceParams):
+                chosen = nodes.chosen(context.store, projection.uuids, params)
+            if isinstance(params, FeatureParams) and params.node_schema_property:
+                features = nodes.features(context, params.node_schema_property)
+        graph = projection.graph
         for notice in projection.notices:
             context.notice(notice)
+        if not graph.n:
+            context.notice(f"the graph has no nodes, so there are no {'vectors' if algorithm.embeds else 'walks'}")
+        elif algorithm.embeds and (isolated := graph.n - int(graph.connected.sum())):
+            context.notice(f"gave zeros to {counted(isolated, 'node')} with no edge")
         params = replace(params, threads=params.threads or machine.cores())
-        return cls(context, algorithm, algorithm.resolve(projection.graph, params), projection)
+        return cls(context, algorithm, algorithm.resolve(graph, params), projection, chosen, features)
 
     @property
     def shown(self) -> slice:
@@ -40,12 +60,13 @@ class Run:
     def estimate(self) -> Estimate:
         return self.algorithm.estimate(self.projection.graph, self.params)
 
-    def compute(self) -> NDArray[np.float32]:
+    def vectors(self) -> NDArray[np.float32]:
         graph, name = self.projection.graph, self.algorithm.name
         self._check_memory()
         if not graph.edges:
             return np.zeros((graph.n, self.params.dimension), np.float32)
-        vectors = np.require(self._call(), np.float32, ["C", "W"])
+        with self.job() as job:
+            vectors = np.require(np.asarray(self.algorithm.run(graph, self.params, job)), np.float32, ["C", "W"])
         if vectors.shape != (graph.n, self.params.dimension):
             raise AlgorithmError(
                 f"{name} gave an array of shape {vectors.shape}, not {(graph.n, self.params.dimension)}"
@@ -58,8 +79,18 @@ class Run:
             self.context.notice(f"{counted(int(faded), 'node')} with edges came out as zeros, or nearly so")
         return vectors
 
-    def _call(self) -> NDArray[np.floating]:
-        name, monitor, threads = self.algorithm.name, self.context.session.monitor, self.params.threads or 1
+    def walks(self) -> Walks:
+        self._check_memory()
+        with self.job() as job:
+            walks = self.algorithm.run(self.projection.graph, self.params, job)
+        if not isinstance(walks, Walks):
+            raise AlgorithmError(f"{self.algorithm.name} takes no EmbeddingParams, so it must give Walks")
+        return walks
+
+    @contextmanager
+    def job(self) -> Iterator[Job]:
+        """However what is inside ends, its progress is closed, and a failure is one of ours."""
+        name, monitor, threads = self.algorithm.name, self.context.session.monitor, self.params.threads
         last = [0, 0]
 
         def progress(done: int, total: int) -> None:
@@ -68,10 +99,8 @@ class Run:
 
         try:
             with threadpool_limits(threads):
-                return self.algorithm.run(
-                    self.projection.graph, self.params, Job(threads, progress, self.context.notice)
-                )
-        except (Error, MemoryError):
+                yield Job(threads, progress, self.context.notice, self.chosen, self.features)
+        except (Error, MemoryError, BrokenPipeError):
             raise
         except Exception as error:
             raise AlgorithmError(f"{name} failed with {type(error).__name__}: {quoted(str(error))}") from error
@@ -80,14 +109,27 @@ class Run:
                 monitor.progress(name, last[1], last[1])
 
     def _check_memory(self) -> None:
-        needed, available = self.estimate().memory, machine.available_memory()
-        if needed <= available:
-            return
-        halves = (self.params.dimension >> shift for shift in range(1, self.params.dimension.bit_length()))
-        smaller = (replace(self, params=replace(self.params, dimension=dimension)) for dimension in halves)
-        fitting = next((run.params.dimension for run in smaller if run.estimate().memory <= available), None)
-        hint = f"; dimension: {fitting} would fit" if fitting else ""
-        raise AlgorithmError(
-            f"{self.algorithm.name} would need about {needed / 1e9:,.2f} GB of memory,"
-            f" and {available / 1e9:,.2f} GB is free{hint}"
+        needed = self.estimate()
+        if needed.memory > (free := machine.available_memory()):
+            narrower = ((setting, estimate.memory) for setting, estimate in self._narrower())
+            settings = chain(self.algorithm.smaller(self.projection.graph, self.params), narrower)
+            raise self._too_large("memory", needed.memory, free, settings)
+        if needed.gpu_memory and needed.gpu_memory > (free := machine.available_gpu_memory()):
+            narrower = ((setting, estimate.gpu_memory) for setting, estimate in self._narrower())
+            raise self._too_large("the GPU's memory", needed.gpu_memory, free, narrower)
+
+    def _narrower(self) -> Iterator[tuple[str, Estimate]]:
+        dimension = self.params.dimension if self.algorithm.embeds else 1
+        while dimension := dimension // 2:
+            try:
+                params = replace(self.params, dimension=dimension)
+            except ParameterError:  # another parameter needs more
+                return
+            yield f"dimension: {dimension}", self.algorithm.estimate(self.projection.graph, params)
+
+    def _too_large(self, what: str, needed: int, free: int, settings: Iterator[tuple[str, int]]) -> AlgorithmError:
+        hint = next((f"; {setting} would fit" for setting, memory in settings if memory <= free), "")
+        return AlgorithmError(
+            f"{self.algorithm.name} would need about {needed / 1e9:,.2f} GB of {what},"
+            f" and {free / 1e9:,.2f} GB is free{hint}"
         )

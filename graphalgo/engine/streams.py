@@ -1,10 +1,13 @@
 """A stream of rows as an SQL query, the clauses that shape it, and `return`."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, islice
-from typing import Any
+
+import orjson
 
 from graphalgo.engine.arguments import row_count
 from graphalgo.engine.context import Context
@@ -23,13 +26,13 @@ class Stream:
     """Nothing runs until `open`, so that a mistake in a later clause costs no training and changes no data."""
 
     open: Callable[[ExitStack], str]  # does the command's work, and names the table that has its rows
-    binding: Binding | None
+    binding: Binding | Value | None
     default_alias: str | None = None
     conditions: tuple[str, ...] = ()
     order: tuple[str, ...] = ()
     window: tuple[int, int] = (0, -1)  # rows skipped, and the most that are kept
     writes: bool = False  # `open` changes the graph
-    direct: "Rows | None" = None  # the same rows without SQL, as long as no clause has touched them
+    source: "Rows | None" = None  # what fills the table, as long as clauses have only filtered and cut its rows
 
     def select(self, columns: Iterable[str], stack: ExitStack, *, aggregate: bool = False) -> str:
         where = f" WHERE {' AND '.join(self.conditions)}" if self.conditions else ""
@@ -37,10 +40,17 @@ class Stream:
         window = f" LIMIT {self.window[1]} OFFSET {self.window[0]}" if self.window != (0, -1) else ""
         return f"SELECT {', '.join(columns)} FROM {self.open(stack)} AS {ROW}{where}{order}{window}"
 
-    def settled(self) -> "Stream":
+    @property
+    def cut(self) -> slice:
+        skipped, kept = self.window
+        return slice(skipped, None if kept < 0 else skipped + kept)
+
+    def settled(self, context: Context) -> "Stream":
         """The stream with its window applied, so that what comes next sees only those rows."""
         if self.window == (0, -1):
-            return replace(self, direct=None)
+            return self
+        if self.source and not self.conditions:
+            return self.source.within(self.cut).stream(context)
 
         def open_(stack: ExitStack) -> str:
             return f"({self.select([f'{ROW}.*'], stack)})"
@@ -61,21 +71,46 @@ class Rows:
     """Rows that a command makes in Python."""
 
     types: Mapping[str, PropertyType]
-    make: Callable[[Sequence[str]], list[Any]]  # the columns of these names, as lists or arrays
+    make: Callable[[Sequence[str], slice], Iterable[Batch]]  # the columns of these names, for these of the rows
     shown: Sequence[str] = field(default=())  # the columns of a bare `return alias`, if not all
+    bare: bool = False  # a row is the value of its one column
+
+    @property
+    def fields(self) -> dict[str, Value]:
+        return {name: Value(f"{ROW}.c{at}", kind) for at, (name, kind) in enumerate(self.types.items())}
 
     def stream(self, context: Context) -> Stream:
         """They reach later clauses through a temporary table."""
-        fields = {name: Value(f"{ROW}.c{at}", kind) for at, (name, kind) in enumerate(self.types.items())}
 
         def open_(stack: ExitStack) -> str:
-            columns = self.make(list(fields))
-            rows = LazyTable("", tuple(fields), [columns]).rows()  # a vector binds as its bytes
-            table = context.session.scratch.fill(len(fields), rows)
-            stack.callback(context.session.scratch.release, table)
-            return table
+            return self.table(context, self.make(list(self.types), slice(None)), stack)
 
-        return Stream(open_, Record(fields, self.shown or list(fields)), order=(f"{ROW}._row",), direct=self)
+        fields = self.fields
+        binding = next(iter(fields.values())) if self.bare else Record(fields, self.shown or list(fields))
+        return Stream(open_, binding, order=(f"{ROW}._row",), source=self)
+
+    def table(self, context: Context, batches: Iterable[Batch], stack: ExitStack) -> str:
+        """A temporary table of all the columns of some rows."""
+        # A vector binds as its bytes, and any other list as JSON.
+        spelt = [kind.family == "list" and kind.affinity == "TEXT" for kind in self.types.values()]
+        stored = (
+            [list(map(_as_json, column)) if spell else column for spell, column in zip(spelt, batch, strict=True)]
+            for batch in batches
+        )
+        table = context.session.scratch.fill(len(self.types), LazyTable("", tuple(self.types), stored).rows())
+        stack.callback(context.session.scratch.release, table)
+        return table
+
+    def within(self, outer: slice) -> "Rows":
+        def make(names: Sequence[str], inner: slice) -> Iterable[Batch]:
+            both = range(sys.maxsize)[outer][inner]
+            return self.make(names, slice(both.start, both.stop))
+
+        return replace(self, make=make)
+
+
+def _as_json(items: object) -> str:
+    return orjson.dumps(items, option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
 ONE_ROW = Stream(lambda stack: "(SELECT 1)", None)
@@ -84,14 +119,14 @@ ONE_ROW = Stream(lambda stack: "(SELECT 1)", None)
 def shape(context: Context, compiler: Compiler, stream: Stream, clause: syntax.Clause) -> Stream:
     match clause:
         case syntax.Where(condition):
-            stream = stream.settled()
+            stream = stream.settled(context)
             return replace(stream, conditions=(*stream.conditions, compiler.condition(condition)))
         case syntax.OrderBy(keys):
-            stream = stream.settled()
+            stream = stream.settled(context)
             order = [
                 f"{_sort_key(compiler, key)} {'DESC' if descending else 'ASC'} NULLS LAST" for key, descending in keys
             ]
-            return replace(stream, order=(*order, *stream.order))
+            return replace(stream, order=(*order, *stream.order), source=None)
         case syntax.Skip(count):
             return stream.skipping(row_count(context, count, 0))
         case syntax.Limit(count):
@@ -107,12 +142,12 @@ def returned(
         if item.alias and item.alias.name in columns:
             compiler.aliases.setdefault(item.alias.name, columns[item.alias.name])
     if any(value.aggregate for value in columns.values()):
-        total, window = stream.settled(), ONE_ROW
+        total, window = stream.settled(context), ONE_ROW
         for later in after:
             if isinstance(later, syntax.OrderBy):
                 raise QueryError("an aggregate gives one row, so there is nothing to order", later.at)
             window = shape(context, compiler, window, later)
-        return _query(context, compiler, replace(total, window=window.window), columns, aggregate=True)
+        return _query(context, compiler, replace(total, window=window.window, source=None), columns, aggregate=True)
     for later in after:
         stream = shape(context, compiler, stream, later)
     return _direct(stream, columns) or _query(context, compiler, stream, columns, aggregate=False)
@@ -146,17 +181,10 @@ def _columns(compiler: Compiler, items: Sequence[syntax.Item]) -> dict[str, Valu
 
 def _direct(stream: Stream, columns: Mapping[str, Value]) -> LazyTable | None:
     """Plain columns of a command's rows need no temporary table."""
-    if not stream.direct or not isinstance(stream.binding, Record):
+    names = {value: name for name, value in stream.source.fields.items()} if stream.source else {}
+    if not stream.source or stream.conditions or not all(value in names for value in columns.values()):
         return None
-    names = {value: name for name, value in stream.binding.fields.items()}
-    if not all(value in names for value in columns.values()):
-        return None
-    skipped, kept = stream.window
-    made = [
-        column[skipped:][: None if kept < 0 else kept]
-        for column in stream.direct.make([names[value] for value in columns.values()])
-    ]
-    return LazyTable("", tuple(columns), [made])
+    return LazyTable("", tuple(columns), stream.source.make([names[value] for value in columns.values()], stream.cut))
 
 
 def _query(
@@ -164,7 +192,7 @@ def _query(
 ) -> LazyTable:
     values = list(columns.values())
 
-    def batches() -> Iterator[Batch]:
+    def batches(stream: Stream) -> Iterator[Batch]:
         with ExitStack() as stack:
             sql = stream.select(
                 [*(column for value in values for column in value.selected), "1"], stack, aggregate=aggregate
@@ -172,9 +200,26 @@ def _query(
             for rows in context.store.batches(sql, compiler.bound):
                 yield list(zip(*(read_all(values, row) for row in rows), strict=True))
 
+    def in_pieces(source: Rows) -> Iterator[Batch]:
+        """Each batch gets a table in turn, so that no more rows are made than are read."""
+        for made in source.make(list(source.types), slice(None) if stream.conditions else stream.cut):
+            yield from batches(replace(stream, open=partial(source.table, context, [made]), window=(0, -1)))
+
+    rest = in_pieces(stream.source) if stream.source else batches(stream)
+    if stream.source and stream.conditions:
+        rest = _cut(rest, stream.cut)
     # The statement runs now, whether or not anyone reads its rows. If it writes, a failure in any row undoes it.
-    rest = batches()
     with context.store.transaction(write=True) if stream.writes else nullcontext():
         first = list(islice(rest, None if stream.writes else 1))
     spelt = frozenset(name for name, value in columns.items() if value.spells_vectors)
     return LazyTable("", tuple(columns), chain(first, rest), spelt)
+
+
+def _cut(batches: Iterator[Batch], window: slice) -> Iterator[Batch]:
+    wanted, seen = range(sys.maxsize)[window], 0
+    for batch in batches:
+        if seen + len(batch[0]) > wanted.start:
+            yield [column[max(wanted.start - seen, 0) : wanted.stop - seen] for column in batch]
+        seen += len(batch[0])
+        if seen >= wanted.stop:
+            return

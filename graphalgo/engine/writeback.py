@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.algorithms import EmbeddingParams
+from graphalgo.algorithms import Algorithm, GraphParams
 from graphalgo.engine.arguments import entry, pointing_into, settings
 from graphalgo.engine.context import Context
 from graphalgo.engine.runner import Run
@@ -107,35 +108,69 @@ class PropertyTarget(Checked):
 
 
 def write(
-    context: Context, name: str, params: EmbeddingParams, prepare: Callable[[bool], Run], given: syntax.Expression
+    context: Context,
+    algorithm: Algorithm[Any],
+    params: GraphParams,
+    prepare: Callable[[bool], Run],
+    given: syntax.Expression,
 ) -> LazyTable:
-    file, db = _targets(context, given)
-    task = tasks.Task(name, render(context.statement), params.to_map())
+    file, db = _targets(context, given, vectors=algorithm.embeds)
+    task = tasks.Task(algorithm.name, render(context.statement), params.to_map())
     with _recorded(context, task):
         run = prepare(file is not None)
         task.params, task.revision = run.params.to_map(), run.projection.revision
         task.result["weighted_by"] = list(run.projection.weighted_by)
-        ids = (run.projection.ids or [])[run.shown]
-        if file:
-            check_ids(ids, file.chosen_format)
-        started = time.perf_counter()
-        vectors = run.compute()
-        task.engine_seconds = time.perf_counter() - started
-        if db:
-            task.result |= {"property": db.property, "nodes": db.write(context, run.projection.uuids, vectors)}
-        if file:
-            write_vectors(file.path, file.chosen_format, ids, vectors[run.shown])
-            task.result |= {"file": file.filename, "rows": len(ids)}
-            if len(ids) < len(vectors):
-                context.notice(f"limit kept the file to {len(ids):,} of {counted(len(vectors), 'node')}")
+        if algorithm.embeds:
+            _write_vectors(run, task, file, db)
+        elif file:
+            _write_walks(run, task, file)
     return LazyTable.of_rows("_task", tasks.COLUMNS, [task.row()])
 
 
-def _targets(context: Context, given: syntax.Expression) -> tuple[FileTarget | None, PropertyTarget | None]:
+def _write_vectors(run: Run, task: tasks.Task, file: FileTarget | None, db: PropertyTarget | None) -> None:
+    ids = (run.projection.ids or [])[run.shown]
+    if file:
+        check_ids(ids, file.chosen_format)
+    started = time.perf_counter()
+    vectors = run.vectors()
+    task.engine_seconds = time.perf_counter() - started
+    if db:
+        task.result |= {"property": db.property, "nodes": db.write(run.context, run.projection.uuids, vectors)}
+    if file:
+        write_vectors(file.path, file.chosen_format, ids, vectors[run.shown])
+        task.result |= {"file": file.filename, "rows": len(ids)}
+        if len(ids) < len(vectors):
+            run.context.notice(f"limit kept the file to {len(ids):,} of {counted(len(vectors), 'node')}")
+
+
+def _write_walks(run: Run, task: tasks.Task, file: FileTarget) -> None:
+    from graphalgo.formats.walks import write_walks
+
+    started, walks = time.perf_counter(), run.walks()
+    numbers = range(walks.count)[run.shown]
+
+    def batches() -> Iterator[NDArray[np.int32]]:
+        done = 0
+        for paths in walks.make(numbers):
+            yield paths
+            done += len(paths)
+            job.progress(done, len(numbers))
+
+    with run.job() as job:
+        write_walks(file.path, run.projection.ids or [], batches())
+    task.engine_seconds = time.perf_counter() - started
+    task.result |= {"file": file.filename, "rows": len(numbers)}
+
+
+def _targets(
+    context: Context, given: syntax.Expression, *, vectors: bool
+) -> tuple[FileTarget | None, PropertyTarget | None]:
     with pointing_into(given):
         targets = Targets.from_map(settings(context, given), "target")
         if targets.file is None and targets.db is None:
             raise ParameterError("write() needs file: {filename: '...'} or db: {property: '...'}")
+        if targets.db is not None and not vectors:
+            raise ParameterError("walks cannot be a node property; write them to a file", "db")
     file = db = None
     if targets.file is not None:
         with pointing_into(entry(given, "file")[1]):
@@ -144,6 +179,8 @@ def _targets(context: Context, given: syntax.Expression) -> tuple[FileTarget | N
                 for name, value in targets.file.items()
             }
             file = FileTarget.from_map(plain, "option")
+            if file.chosen_format != "csv" and not vectors:
+                raise ParameterError(f"walks are written as csv, not as {file.chosen_format}", "format")
             file.check(context)
     if targets.db is not None:
         with pointing_into(entry(given, "db")[1]):

@@ -3,6 +3,7 @@
 import gzip
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +15,7 @@ from graphalgo.errors import DataError, quoted
 from graphalgo.formats.atomic import replacing
 
 Vectors = NDArray[np.float32]
+Sink = BinaryIO | gzip.GzipFile
 _NUMBERS_PER_BATCH = 128_000
 _NUMBERS_PER_ROW_GROUP = 10_000_000
 _NEEDS_QUOTES = re.compile('[,"\r\n]|^[ \ufeff]| $')
@@ -42,20 +44,28 @@ def check_ids(ids: Sequence[str], format_: str) -> None:
 
 
 def write_vectors(path: Path, format_: str, ids: Sequence[str], vectors: Vectors) -> None:
+    with opened(path) as file:
+        WRITERS[format_](file, ids, vectors)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[Sink]:
+    """To be replaced whole, and compressed if its name says so."""
     with replacing(path) as file:
         if path.suffix.lower() == ".gz":
             with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
-                WRITERS[format_](packed, ids, vectors)
+                yield packed
         else:
-            WRITERS[format_](file, ids, vectors)
+            yield file
 
 
-Sink = BinaryIO | gzip.GzipFile
+def csv_cell(id_: str) -> str:
+    return '"' + id_.replace('"', '""') + '"' if _NEEDS_QUOTES.search(id_) else id_
 
 
 def _csv(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
-    cells = ('"' + id_.replace('"', '""') + '"' if _NEEDS_QUOTES.search(id_) else id_ for id_ in ids)
-    file.writelines(b"%b,%b\n" % (cell.encode(), row) for cell, row in zip(cells, as_text(vectors), strict=True))
+    rows = zip(map(csv_cell, ids), as_text(vectors), strict=True)
+    file.writelines(b"%b,%b\n" % (cell.encode(), row) for cell, row in rows)
 
 
 def _word2vec(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:

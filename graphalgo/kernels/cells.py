@@ -21,33 +21,38 @@ class Blocks(NamedTuple):
     by_degree: NDArray[np.int64]  # an alias table for each block
     by_noise: NDArray[np.int64]
     shares: NDArray[np.float64]  # [i, j]: the chance that a node is from block i and its negative from block j
+    chances: NDArray[np.float32]  # [0, row] of being an end of a pair, [1, row] of being a negative
     crowding: float  # the largest share of its block's draws that one node gets
 
 
 class Pairs(NamedTuple):
-    """Pairs of rows to attract. Cell i * blocks + j, with i <= j, has those between blocks i and j, shuffled."""
+    """Pairs of rows to attract. Cell i * blocks + j, with i <= j, has those between blocks i and j."""
 
     ends: NDArray[np.int32]  # two for each pair; the first is in the lower block
     bounds: NDArray[np.int64]
     by_weight: NDArray[np.int64]  # an alias table for each cell
     shares: NDArray[np.float64]  # [i, j]: the chance that a pair runs from block i to block j
+    shuffled: bool  # or else pairs that stand together have much in common
 
 
 def block_count(degrees: NDArray[np.float64]) -> int:
     """A power of two that depends on the graph alone. Half as many threads can work at once.
 
-    Small blocks cost quality, and a hub's block holds the others up, so beyond the four that two threads need there
-    are no more than either allows.
+    Blocks that are too small cost quality, and a hub's block holds the others up, so beyond the four that two
+    threads need there are no more than either allows.
     """
     nodes = np.count_nonzero(degrees)
     if nodes < 512:
         return 1
-    most = min(nodes / 1000, np.sqrt(nodes) / 8, degrees.sum() / degrees.max() / 2, _MOST_BLOCKS)
+    most = min((nodes / 1700) ** 2, np.sqrt(nodes) / 3, degrees.sum() / degrees.max() / 2, _MOST_BLOCKS)
     return 1 << int(np.log2(max(most, 4)))
 
 
-def deal(degrees: NDArray[np.float64], count: int) -> Blocks:
-    """Like cards, heaviest first and back and forth, so that the blocks weigh about the same."""
+def deal(degrees: NDArray[np.float64], count: int, visits: NDArray[np.int64] | None = None) -> Blocks:
+    """Like cards, heaviest first and back and forth, so that the blocks weigh about the same.
+
+    Negatives are drawn by a power of the degrees, or of the `visits` if those are given.
+    """
     nodes = np.flatnonzero(degrees)
     nodes = nodes[np.argsort(-degrees[nodes], kind="stable")]
     seat = np.arange(len(nodes)) % (2 * count)
@@ -57,23 +62,33 @@ def deal(degrees: NDArray[np.float64], count: int) -> Blocks:
     rows = np.full(len(degrees), -1, np.int32)
     rows[nodes] = np.arange(len(nodes))
     mass = np.maximum(degrees[nodes] / degrees.max(), np.finfo(float).tiny)
-    noise = mass**NOISE_POWER
+    noise: NDArray[np.float64] = (mass if visits is None else visits[nodes].astype(np.float64)) ** NOISE_POWER
     block_mass, block_noise = np.add.reduceat(mass, bounds[:-1]), np.add.reduceat(noise, bounds[:-1])
     shares = np.outer(block_mass / mass.sum(), block_noise / noise.sum())
-    return Blocks(
-        rows, bounds, alias_tables(mass, bounds), alias_tables(noise, bounds), shares, float(1 / block_mass[0])
-    )
+    chances = np.array([mass / mass.sum(), noise / noise.sum()], np.float32)
+    tables = alias_tables(mass, bounds), alias_tables(noise, bounds)
+    return Blocks(rows, bounds, *tables, shares, chances, float(1 / block_mass[0]))
+
+
+def seats(blocks: Blocks) -> NDArray[np.int32]:
+    """Each node's row and block."""
+    block_of_row = np.repeat(np.arange(len(blocks.shares), dtype=np.int32), np.diff(blocks.bounds))
+    return np.stack([blocks.rows, block_of_row[blocks.rows]], axis=1)
+
+
+def shares(totals: NDArray[np.float64]) -> NDArray[np.float64]:
+    """`Pairs.shares`, from the weight in each cell."""
+    both: NDArray[np.float64] = (totals + totals.T) / (2 * totals.sum())
+    return both
 
 
 def edge_pairs(graph: CSR, blocks: Blocks, key: int) -> Pairs:
     """Each edge once, to be drawn in either direction."""
-    count = len(blocks.bounds) - 1
-    block_of_row = np.repeat(np.arange(count, dtype=np.int32), np.diff(blocks.bounds))
-    seats = np.stack([blocks.rows, block_of_row[blocks.rows]], axis=1)
+    count, seated = len(blocks.shares), seats(blocks)
     bounds, filled = np.zeros((2, count * count + 1), np.int64)
     ends, weights, totals = np.empty(2 * graph.edges, np.int32), np.empty(graph.edges), np.zeros((count, count))
-    _sort_into_cells(graph.indptr, graph.indices, graph.weights, seats, key, bounds, filled, ends, weights, totals)
-    return Pairs(ends, bounds, alias_tables(weights, bounds), (totals + totals.T) / (2 * totals.sum()))
+    _sort_into_cells(graph.indptr, graph.indices, graph.weights, seated, key, bounds, filled, ends, weights, totals)
+    return Pairs(ends, bounds, alias_tables(weights, bounds), shares(totals), True)
 
 
 @kernel

@@ -6,6 +6,12 @@ from numpy.typing import NDArray
 from graphalgo.kernels.jit import helper, kernel
 
 _LOW = 0xFFFFFFFF
+UNIFORM = np.empty(0, np.int64)  # the alias table in which every slot gives itself
+
+
+def keys(seed: int, count: int) -> list[int]:
+    """Independent keys for `mix`, from a user's seed."""
+    return [int(word) >> 1 for word in np.random.SeedSequence(seed % 2**64).generate_state(count, np.uint64)]
 
 
 @helper
@@ -24,8 +30,16 @@ def below(limit: int, bits: int) -> int:
 
 
 @helper
+def fraction(bits: int) -> float:
+    """A number in [0, 1)."""
+    return (bits >> 10) * 2.0**-53
+
+
+@helper
 def resolve(table: NDArray[np.int64], slot: int, bits: int) -> int:
     """The item that a slot of an alias table gives, by the lower half of the bits."""
+    if not len(table):
+        return slot
     entry: int = table[np.uint64(slot)]
     passed_on = ((entry & _LOW) - (bits & _LOW)) >> 32  # a mask, since a branch would be unpredictable
     return slot + (entry >> 32 & passed_on)
@@ -37,6 +51,8 @@ def alias_tables(weights: NDArray[np.float64], bounds: NDArray[np.int64]) -> NDA
     An entry's lower half is the slot's chance of giving itself, out of 2^32. Its upper half is the distance to the
     item that it gives otherwise.
     """
+    if not len(weights) or weights.min() == weights.max():
+        return UNIFORM
     table = np.full(len(weights), _LOW, np.int64)
     _fill_alias_tables(weights.copy(), bounds, table, np.empty(np.diff(bounds).max(), np.int64))
     return table

@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 
 from graphalgo.kernels import crew, tape, turns
 from graphalgo.kernels.cells import Blocks, Pairs
-from graphalgo.kernels.jit import helper, kernel
+from graphalgo.kernels.jit import kernel
 from graphalgo.kernels.sampling import mix
+from graphalgo.kernels.schedule import DivergedError, Lesson, baseline, due, initial, rate_at
 from graphalgo.kernels.simd import LINE
 from graphalgo.kernels.steps import MEMBER_STEP, MEMBERS, STEPS
 
@@ -30,10 +31,6 @@ _LARGEST_VISIT = 5e8  # floats
 _SPINS = 40_000  # looks at the blocks' turns before an idle thread sleeps, in about 50 microseconds
 _OUTCOMES = {turns.NONE_FREE: crew.Outcome.WAITING, turns.ALL_DONE: crew.Outcome.FINISHED}
 _LARGEST = 1e4  # no trained value comes near this
-
-
-class DivergedError(ArithmeticError):
-    """The vectors have grown without bound."""
 
 
 class Plan(NamedTuple):
@@ -63,18 +60,9 @@ class Trainer:
         _randomise(self._vertex, dimension, key, 0, 0)  # compiles here, where Ctrl-C is heard
         self._in_pieces(len(self._vertex), lambda rows: _randomise(self._vertex, dimension, key, rows.start, rows.stop))
 
-    def train(
-        self,
-        pairs: Pairs,
-        samples: int,
-        negatives: int,
-        rates: tuple[float, float],
-        key: int,
-        progress: Callable[[int], None],
-    ) -> None:
-        """Draw exactly `samples` pairs, and `negatives` for each, as the rate falls from the first to the last."""
-        model = self.model(rates[0])
-        plan = self.plan(model, pairs, samples, negatives, rates, key)
+    def train(self, pairs: Pairs, lesson: Lesson, progress: Callable[[int], None]) -> None:
+        model = self.model(lesson.first_rate)
+        plan = self.plan(model, pairs, lesson)
         count = len(self._blocks.bounds) - 1
         threads = min(self._threads, max(count // 2, 1))
         state, done = np.zeros(count, np.int64), [0] * threads
@@ -100,21 +88,19 @@ class Trainer:
             members //= 2
         rows, width = self._vertex.shape
         negatives = 16 if rows >= _MANY_ROWS and members == MEMBERS else 8
-        # Vectors in one matrix cannot all point apart, so between strangers the sigmoid stays near a half.
-        baseline = 0.5 if self._context is self._vertex else 0.0
         addresses = self._vertex.ctypes.data, self._context.ctypes.data
-        return tape.Model(*addresses, width, members, negatives, baseline, self._means)
+        return tape.Model(*addresses, width, members, negatives, baseline(self._context is self._vertex), self._means)
 
-    def plan(
-        self, model: tape.Model, pairs: Pairs, samples: int, negatives: int, rates: tuple[float, float], key: int
-    ) -> Plan:
+    def plan(self, model: tape.Model, pairs: Pairs, lesson: Lesson) -> Plan:
+        samples = lesson.samples
         per_node = min(_SWEEP_SHARED, 2 * len(pairs.shares)) if self._context is self._vertex else _SWEEP_SEPARATE
         busiest = max(pairs.shares.max(), self._blocks.shares.max())
-        sweeps = max(samples / (per_node * len(self._vertex)), _FEWEST_SWEEPS)
+        sweeps = max(samples / (per_node * len(self._vertex)), _FEWEST_SWEEPS * lesson.part)
         sweeps = min(sweeps, samples / (_SHORTEST_VISIT * pairs.shares.size))
-        sweeps = max(sweeps, samples * busiest * (negatives + 1) * model.width / _LARGEST_VISIT)
-        tiles = round(samples * negatives / (model.members * model.negatives))
-        return Plan(_quotas(pairs.shares, samples), _quotas(self._blocks.shares, tiles), math.ceil(sweeps), *rates, key)
+        sweeps = max(sweeps, samples * busiest * (lesson.negatives + 1) * model.width / _LARGEST_VISIT)
+        tiles = lesson.tiles(model.members * model.negatives)
+        quotas = _quotas(pairs.shares, samples), _quotas(self._blocks.shares, tiles)
+        return Plan(*quotas, math.ceil(sweeps), lesson.first_rate, lesson.last_rate, lesson.key)
 
     def finish(self) -> NDArray[np.float32]:
         """A row for each node of the graph, zero if it has no edge. The contexts are freed to make room."""
@@ -158,16 +144,9 @@ def _quotas(shares: NDArray[np.float64], total: int) -> NDArray[np.int64]:
 
 @kernel
 def _randomise(matrix: NDArray[np.float32], dimension: int, key: int, start: int, stop: int) -> None:
-    """Uniform within ±0.5 / dimension, as in word2vec."""
     for row in range(start, stop):
         for column in range(dimension):
-            matrix[row, column] = ((mix(key, row * dimension + column) >> 39) / 2**24 - 0.5) / dimension
-
-
-@helper
-def _due(total: int, sweep: int, sweeps: int, key: int) -> int:
-    """How much of a quota is used before a sweep. Cells round at different times, so that small ones don't bunch."""
-    return total if sweep == sweeps else int(total * (sweep / sweeps) + (key & 1023) / 1024)
+            matrix[row, column] = initial(key, row, column, dimension)
 
 
 @kernel
@@ -194,13 +173,13 @@ def _work(
                 return claimed, trained
             continue
         low, high, sweep, idle = claimed, turns.partner(count, claimed, round_), round_ // count, 0
-        rate = plan.first_rate + (plan.last_rate - plan.first_rate) * (round_ + 0.5) / rounds
+        rate = rate_at(plan.first_rate, plan.last_rate, round_, rounds)
         for flip in range(2):
             key = mix(plan.key, (low * count + high) * 2 + flip)
             pair_quota, tile_quota = plan.pairs[low, high, flip], plan.tiles[low, high, flip]
-            first = _due(pair_quota, sweep, plan.sweeps, key)
-            samples = _due(pair_quota, sweep + 1, plan.sweeps, key) - first
-            tiles = _due(tile_quota, sweep + 1, plan.sweeps, key) - _due(tile_quota, sweep, plan.sweeps, key)
+            first = due(pair_quota, sweep, plan.sweeps, key)
+            samples = due(pair_quota, sweep + 1, plan.sweeps, key) - first
+            tiles = due(tile_quota, sweep + 1, plan.sweeps, key) - due(tile_quota, sweep, plan.sweeps, key)
             source, target = (high, low) if flip else (low, high)
             visit = tape.Visit(source, target, flip, first, samples, tiles, rate, mix(key, sweep))
             tape.train(model, blocks, pairs, visit, addresses, steps)

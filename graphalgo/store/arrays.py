@@ -34,17 +34,18 @@ def integers(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]
 
 
 def numbers(store: Store, properties: Sequence[Property]) -> NDArray[np.float64]:
-    """Each edge's value of whichever of the properties its schema has, in `_uuid` order. NaN stands for none."""
+    """Each element's value of whichever of the properties its schema has, in `_uuid` order. NaN stands for none."""
+    kind = properties[0].schema.kind
     cases = " ".join(f"WHEN {found.schema.id} THEN {found.sql('t')}" for found in properties)
     value = f"CASE _schema {cases} END"
-    # Weights are often counts. SQLite's text would round a fraction, so those take the slow way.
+    # The values are often counts. SQLite's text would round a fraction, so those take the slow way.
     count = f"CASE {value} WHEN CAST({value} AS INTEGER) THEN CAST({value} AS INTEGER) ELSE -1 END"
-    if not store.value(f"SELECT min(c) < 0 FROM (SELECT {count} AS c FROM edges t LIMIT 1000)"):
-        (counts,) = integers(store, "edge", count)
+    if not store.value(f"SELECT min(c) < 0 FROM (SELECT {count} AS c FROM {kind}s t LIMIT 1000)"):
+        (counts,) = integers(store, kind, count)
         if counts.min(initial=0) >= 0:
             return counts.astype(np.float64)
     try:
-        return np.fromiter(_column(store, f"SELECT {value} FROM edges t ORDER BY _uuid"), np.float64)
+        return np.fromiter(_column(store, f"SELECT {value} FROM {kind}s t ORDER BY _uuid"), np.float64)
     except ValueError as error:
         raise DataError(f"another program has stored something that is no number in {properties[0]}: {error}") from None
 
@@ -52,6 +53,11 @@ def numbers(store: Store, properties: Sequence[Property]) -> NDArray[np.float64]
 def node_ids(store: Store) -> list[str]:
     """Every `_id`, in `_uuid` order."""
     return list(_column(store, "SELECT _id FROM nodes ORDER BY _uuid"))
+
+
+def uuids_of(store: Store, ids: Sequence[str]) -> list[int]:
+    """Each node's `_uuid`, or 0 if there is no such node."""
+    return [store.value("SELECT _uuid FROM nodes WHERE _id = ?", (id_,)) or 0 for id_ in ids]
 
 
 def edge_at(store: Store, position: int) -> tuple[int, str, str]:

@@ -1,0 +1,113 @@
+"""DeepWalk and node2vec: word2vec's skip-gram, with random walks for sentences. DeepWalk is the case p = q = 1.
+
+Perozzi, Al-Rfou and Skiena, 2014. DeepWalk: Online Learning of Social Representations.
+Grover and Leskovec, 2016. node2vec: Scalable Feature Learning for Networks.
+"""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.algorithms import CSR, Algorithm, ChoiceParams, Estimate, Job, param
+from graphalgo.algorithms.random_walk import MAX_LENGTH, MAX_WALKS, BiasParams
+from graphalgo.algorithms.training import DEVICES, TrainingParams, footprint, training
+from graphalgo.errors import counted
+from graphalgo.kernels import cells
+from graphalgo.kernels.corpus import Corpus, Shape
+from graphalgo.kernels.sampling import keys
+from graphalgo.kernels.schedule import Lesson
+from graphalgo.kernels.walks import walker
+
+_USUAL_ALPHA = 0.001
+_COUNTING = 20  # about how many times longer it takes to learn from a walk than to make it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Params(BiasParams, ChoiceParams, TrainingParams):
+    walk_length: int = param(80, ge=2, le=MAX_LENGTH, help="The nodes in a walk, counting its start.")
+    walk_num: int = param(10, ge=1, le=MAX_WALKS, help="The walks from each node.")
+    window_size: int = param(10, ge=1, le=1000, help="The farthest that two nodes of a pair are apart in a walk.")
+    loop_num: int = param(1, ge=1, le=100_000, aliases=["loop_number"], help="Passes over the walks.")
+    learning_rate: float = param(0.025, gt=0, lt=1, help="The rate at the start.")
+    min_frequency: int = param(0, help="A node that the walks visit fewer times is left out, and gets zeros.")
+    sub_sample_alpha: float | None = param(
+        None,
+        gt=-np.inf,
+        lt=np.inf,
+        help="Nodes with a share of the visits well above this are thinned; 0 or less for none."
+        " Left out: 0.001, or 1 / connected nodes if that is more.",
+    )
+    buffer_size: int | None = param(None, help="Accepted, and without effect: walks are made as they are needed.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.check_rates(self.learning_rate)
+
+
+def node2vec(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
+    """
+    >>> triangles = CSR.from_edges(6, [0, 1, 2, 3, 4, 5], [1, 2, 0, 4, 5, 3])
+    >>> vectors = node2vec(triangles, Params(dimension=8), Job(1, lambda done, total: None, lambda text: None))
+    >>> bool(vectors[0] @ vectors[1] > vectors[0] @ vectors[3])
+    True
+    """
+    order_key, walk_key, start_key, lesson_key = keys(params.seed, 4)
+    starts = np.arange(graph.n) if job.chosen is None else job.chosen
+    starts = np.random.default_rng(order_key).permutation(starts[graph.connected[starts]])
+    if not len(starts):
+        return np.zeros((graph.n, params.dimension), np.float32)
+    shape = Shape(len(starts) * params.walk_num, params.walk_length, params.window_size)
+    whole = Lesson(0, params.neg_num, params.learning_rate, params.last_rate(params.learning_rate), lesson_key)
+    total = shape.walks * (1 + _COUNTING * params.loop_num)
+
+    def report(loop: int, share: float) -> None:
+        job.progress(int(shape.walks * (1 + _COUNTING * (loop + share))), total)
+
+    with training(params, job, params.learning_rate) as device:
+        corpus = Corpus(device, walker(graph, starts, walk_key, p=params.p, q=params.q), shape)
+        visits = corpus.visits(lambda walks: job.progress(walks, total))
+        kept = _chances_of_staying(visits, _alpha(graph, params)) * (visits >= params.min_frequency)
+        kept[visits * kept < 1] = 0
+        if rare := np.count_nonzero(graph.connected & (kept == 0)):
+            job.notice(f"left out {counted(int(rare), 'node')} that the walks visit too seldom, or never")
+        if not kept.any():
+            return np.zeros((graph.n, params.dimension), np.float32)
+        blocks = cells.deal(visits * kept, device.block_count(visits * kept), visits)
+        trainer = device.trainer(blocks, params.dimension, shared=False, key=start_key)
+        for loop in range(params.loop_num):
+            lesson = whole.portion(loop, loop + 1, params.loop_num)
+            corpus.teach(trainer, blocks, kept, lesson, partial(report, loop))
+        del corpus
+        return trainer.finish()
+
+
+def estimate(graph: CSR, params: Params) -> Estimate:
+    starts = params.chosen_count(int(graph.connected.sum()))
+    shape = Shape(starts * params.walk_num, params.walk_length, params.window_size)
+    memory, on_gpu = footprint(graph, params, params.dimension, shared=False, walks=shape)
+    return Estimate(memory, int(2 * shape.walks * shape.pairs_per_walk * params.loop_num), "samples", on_gpu)
+
+
+def resolve(graph: CSR, params: Params) -> Params:
+    last = params.last_rate(params.learning_rate)
+    return replace(params, min_learning_rate=last or None, sub_sample_alpha=_alpha(graph, params))
+
+
+def _alpha(graph: CSR, params: Params) -> float:
+    """On a small graph every node has over a thousandth of the visits, and the usual value would thin them all."""
+    if params.sub_sample_alpha is not None:
+        return params.sub_sample_alpha
+    return max(_USUAL_ALPHA, 1 / max(int(graph.connected.sum()), 1))
+
+
+def _chances_of_staying(visits: NDArray[np.int64], alpha: float) -> NDArray[np.float64]:
+    ratio = (min(alpha, 1) if alpha > 0 else 1) * visits.sum() / np.maximum(visits, 1)
+    return np.where(visits > 0, np.minimum(np.sqrt(ratio) + ratio, 1), 0)
+
+
+DEEPWALK = Algorithm(
+    "deepwalk", "Embeds nodes by their random walks.", Params, node2vec, estimate, resolve, devices=DEVICES
+)
+NODE2VEC = replace(DEEPWALK, name="node2vec", summary="Embeds nodes by walks that p and q steer near or far.")

@@ -1,0 +1,21 @@
+"""Writes walks as a file."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from graphalgo.formats.vectors import csv_cell, opened
+
+
+def write_walks(path: Path, ids: Sequence[str], batches: Iterable[NDArray[np.int32]]) -> None:
+    """`_id,_id,...,` a line. A batch has a row of nodes for each walk, padded with -1."""
+    pieces = pa.array(["", *(f"{csv_cell(id_)}," for id_ in ids), "\n"], pa.large_string())
+    with opened(path) as file:
+        for paths in batches:
+            chosen = np.full((len(paths), paths.shape[1] + 1), len(pieces) - 1, np.int32)
+            np.add(paths, 1, out=chosen[:, :-1])
+            _, offsets, text = pieces.take(chosen.reshape(-1)).buffers()
+            file.write(text[: np.frombuffer(offsets, np.int64)[chosen.size]])

@@ -1,0 +1,162 @@
+"""Walks as the sentences of word2vec: made a chunk at a time, thinned, and cut into pairs.
+
+The same walks are made again for each pass over them, so memory does not grow with their number.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.kernels import cells
+from graphalgo.kernels.devices import Device, Trainer
+from graphalgo.kernels.jit import helper, kernel
+from graphalgo.kernels.sampling import UNIFORM, below, fraction, mix
+from graphalgo.kernels.schedule import Lesson
+from graphalgo.kernels.walks import END, Walker, walk
+
+
+class Text(NamedTuple):
+    """A chunk of walks, and how to read it."""
+
+    paths: NDArray[np.int32]  # nodes at first; rows, once thinned
+    blocks: NDArray[np.uint8]  # of those rows
+    seats: NDArray[np.int32]  # each node's row and block
+    kept: NDArray[np.float32]  # each node's chance of staying in a walk
+    block_count: int
+    window: int
+    first: int  # the number of the first walk
+    key: int
+
+
+@dataclass(frozen=True)
+class Shape:
+    walks: int
+    length: int
+    window: int
+
+    @property
+    def pairs_per_walk(self) -> float:
+        """On average, without thinning. Nodes d steps apart are a pair with the chance (window - d + 1) / window."""
+        apart = np.arange(1, min(self.window + 1, self.length))
+        return float(np.sum((self.length - apart) * (self.window - apart + 1) / self.window))
+
+    def chunk(self, pairs: int) -> int:
+        """How many walks give about so many pairs."""
+        return min(max(int(pairs / max(self.pairs_per_walk, self.length)), 1), self.walks)
+
+    def bytes(self, pairs: int) -> int:
+        return int(self.chunk(pairs) * (5 * self.length + 9 * self.pairs_per_walk + 16))
+
+
+class Corpus:
+    """Every start of the walker must have an edge, so that no walk is short."""
+
+    def __init__(self, device: Device, walker: Walker, shape: Shape) -> None:
+        self._device, self._shape, self._nodes = device, shape, len(walker.degrees)
+        self._walker = device.hold(walker)
+        self._paths = device.empty((shape.chunk(device.chunk_pairs(self._nodes)), shape.length), np.int32)
+
+    def visits(self, progress: Callable[[int], None]) -> NDArray[np.int64]:
+        """How often each node stands in the walks. `progress` is told how many walks are done."""
+        visits = self._device.hold(np.zeros(self._nodes, np.int64))
+        for first, paths in self._walks():
+            self._device.tally(paths, visits)
+            progress(first + len(paths))
+        return self._device.fetch(visits)
+
+    def teach(
+        self,
+        trainer: Trainer,
+        blocks: cells.Blocks,
+        kept: NDArray[np.float64],
+        lesson: Lesson,
+        progress: Callable[[float], None],
+    ) -> None:
+        """One pass. A lesson with no number of samples takes each pair once in each direction.
+
+        `kept` is each node's chance of staying in a walk, and `progress` is told the share that is done.
+        """
+
+        def report(walks: range, samples: int, done: int) -> None:
+            progress((walks.start + len(walks) * done / samples) / self._shape.walks)
+
+        for pairs, walks in self.pairs(blocks, kept, lesson.key):
+            part = lesson.portion(walks.start, walks.stop, self._shape.walks)
+            if samples := part.samples if lesson.samples else 2 * int(pairs.bounds[-1]):
+                trainer.train(pairs, replace(part, samples=samples), partial(report, walks, samples))
+            progress(walks.stop / self._shape.walks)
+
+    def pairs(self, blocks: cells.Blocks, kept: NDArray[np.float64], key: int) -> Iterator[tuple[cells.Pairs, range]]:
+        """Each chunk's pairs, good until the next is asked for, and the numbers of its walks."""
+        device, count = self._device, len(blocks.shares)
+        seats, chances = device.hold(cells.seats(blocks)), device.hold(kept.astype(np.float32))
+        homes, ends = device.empty(self._paths.shape, np.uint8), device.empty((1,), np.int32)
+        for first, paths in self._walks():
+            text = Text(paths, homes, seats, chances, count, self._shape.window, first, key)
+            places = device.hold(np.zeros((device.pieces(len(paths)), count * count), np.int64))
+            device.each(thin, len(paths), text)
+            device.each(cut, len(paths), text, places, ends, False)
+            sizes = device.fetch(places).T  # by cell, then in the order of the walks
+            bounds = np.concatenate([[0], np.cumsum(sizes)])
+            if not bounds[-1]:
+                continue
+            if len(ends) < 2 * bounds[-1]:
+                ends = device.empty((int(2.1 * bounds[-1]),), np.int32)
+            device.each(cut, len(paths), text, device.hold(bounds[:-1].reshape(sizes.shape).T.copy()), ends, True)
+            shares = cells.shares(sizes.sum(axis=1).reshape(count, count))
+            yield (
+                cells.Pairs(ends, bounds[:: sizes.shape[1]].copy(), UNIFORM, shares, False),
+                range(first, first + len(paths)),
+            )
+
+    def _walks(self) -> Iterator[tuple[int, NDArray[np.int32]]]:
+        for first in range(0, self._shape.walks, len(self._paths)):
+            paths = self._paths[: min(self._shape.walks - first, len(self._paths))]
+            self._device.each(walk, len(paths), self._walker, first, paths)
+            yield first, paths
+
+
+@kernel
+def thin(piece: int, size: int, text: Text) -> None:
+    """Turn nodes into rows, and close up over those that are dropped."""
+    length = text.paths.shape[1]
+    for row in range(piece * size, min((piece + 1) * size, len(text.paths))):
+        path, homes, filled = text.paths[row], text.blocks[row], 0
+        for place in range(length):
+            node = np.uint64(path[place])
+            path[np.uint64(filled)], homes[np.uint64(filled)] = text.seats[node, 0], text.seats[node, 1]
+            filled += fraction(mix(~text.key, (text.first + row) * length + place)) < text.kept[node]
+        for place in range(filled, length):
+            path[place] = END
+
+
+@kernel
+def cut(piece: int, size: int, text: Text, places: NDArray[np.int64], ends: NDArray[np.int32], placing: bool) -> None:
+    """Pair each row with the next few, up to `window` of them. Each pair advances the piece's place in its cell."""
+    length, own = text.paths.shape[1], places[piece]
+    for row in range(piece * size, min((piece + 1) * size, len(text.paths))):
+        path, homes = text.paths[row], text.blocks[row]
+        filled = _filled(path)
+        for place in range(filled - 1):
+            reach = 1 + below(text.window, mix(text.key, (text.first + row) * length + place))
+            u, i = path[np.uint64(place)], np.int64(homes[np.uint64(place)])
+            for other in range(place + 1, min(place + reach + 1, filled)):
+                j = np.int64(homes[np.uint64(other)])
+                cell = np.uint64(min(i, j) * text.block_count + max(i, j))
+                slot = own[cell]
+                own[cell] = slot + 1
+                if placing:
+                    ends[np.uint64(2 * slot + (i > j))] = u
+                    ends[np.uint64(2 * slot + (i <= j))] = path[np.uint64(other)]
+
+
+@helper
+def _filled(path: NDArray[np.int32]) -> int:
+    filled = len(path)
+    while filled and path[filled - 1] == END:
+        filled -= 1
+    return filled

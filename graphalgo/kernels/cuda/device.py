@@ -1,0 +1,101 @@
+"""The GPU as a `Device`. Walks and pairs come from the CPU's own kernels, with a thread to each walk."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar, cast
+
+import numpy as np
+from numba import cuda
+from numba.cuda.core import event
+from numba.cuda.cudadrv import driver, nvvm
+from numba.cuda.descriptor import cuda_target
+from numpy.typing import DTypeLike, NDArray
+
+from graphalgo.errors import AlgorithmError
+from graphalgo.kernels import cells
+from graphalgo.kernels.corpus import Text, cut, thin
+from graphalgo.kernels.cuda import trainer
+from graphalgo.kernels.cuda.jit import hold, kernel, launch
+from graphalgo.kernels.jit import announcing_compilation
+from graphalgo.kernels.walks import Walker, walk
+
+T = TypeVar("T")
+
+
+class Cuda:
+    def __init__(self) -> None:
+        if not driver.driver.is_available or not len(cuda.gpus):
+            cause = " ".join(str(cuda.cuda_error() or "the driver lists none").split()).rstrip(": ")
+            raise AlgorithmError(f"device 'cuda' found no usable NVIDIA GPU: {cause}")
+        if not nvvm.is_available():
+            raise ImportError("CUDA's compiler, libnvvm, is missing")
+        cuda_target.target_context.refresh()  # loads the compiler, so that a broken install is found now
+
+    @contextmanager
+    def working(self, notice: Callable[[str], None]) -> Iterator["Cuda"]:
+        try:
+            with announcing_compilation(notice), announcing_compilation(notice, "GPU", event, "numba-cuda:run_pass"):
+                yield self
+        finally:
+            cuda.current_context().deallocations.clear()
+
+    def free_bytes(self) -> int:
+        context = cuda.current_context()
+        context.deallocations.clear()
+        return int(context.get_memory_info().free)
+
+    def block_count(self, degrees: NDArray[np.float64]) -> int:
+        return 1
+
+    def trainer(self, blocks: cells.Blocks, dimension: int, *, shared: bool, key: int) -> trainer.Trainer:
+        return trainer.Trainer(blocks, dimension, shared=shared, key=key)
+
+    def trainer_bytes(self, rows: int, dimension: int, *, shared: bool) -> int:
+        return trainer.memory(rows, dimension, shared=shared)
+
+    def chunk_pairs(self, nodes: int) -> int:
+        return 32_000_000
+
+    def hold(self, value: T) -> T:
+        return cast(T, hold(value))
+
+    def fetch(self, array: Any) -> NDArray[Any]:
+        return cast(NDArray[Any], array.copy_to_host())
+
+    def empty(self, shape: tuple[int, ...], kind: DTypeLike) -> NDArray[Any]:
+        return cast(NDArray[Any], cuda.device_array(shape, kind))
+
+    def pieces(self, count: int) -> int:
+        return count
+
+    def each(self, task: Callable[..., None], count: int, *arguments: object) -> None:
+        launch(TASKS[task], count, *arguments)
+
+    def tally(self, paths: NDArray[np.int32], visits: NDArray[np.int64]) -> None:
+        launch(_tally, paths.size, paths, visits)
+
+
+@kernel
+def _walk(walker: Walker, first: int, paths: NDArray[np.int32]) -> None:
+    walk(cuda.grid(1), 1, walker, first, paths)
+
+
+@kernel
+def _thin(text: Text) -> None:
+    thin(cuda.grid(1), 1, text)
+
+
+@kernel
+def _cut(text: Text, places: NDArray[np.int64], ends: NDArray[np.int32], placing: bool) -> None:
+    if cuda.grid(1) < len(places):
+        cut(cuda.grid(1), 1, text, places, ends, placing)
+
+
+@kernel
+def _tally(paths: NDArray[np.int32], visits: NDArray[np.int64]) -> None:
+    at = cuda.grid(1)
+    if at < paths.size:
+        cuda.atomic.add(visits, paths[at // paths.shape[1], at % paths.shape[1]], 1)
+
+
+TASKS: dict[Callable[..., None], Any] = {walk: _walk, thin: _thin, cut: _cut}
