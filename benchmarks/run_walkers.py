@@ -37,7 +37,8 @@ def grape(edges, output, bias):
 
     columns = {"sources_column_number": 0, "destinations_column_number": 1}
     graph = Graph.from_csv(directed=False, edge_path=edges, edge_list_header=False, verbose=False, **columns)
-    record(output, lambda: graph.complete_walks(LENGTH, 1 / bias, 1 / bias, iterations=WALKS))
+    biases = {"return_weight": 1 / bias, "explore_weight": 1 / bias}
+    record(output, lambda: graph.complete_walks(walk_length=LENGTH, iterations=WALKS, **biases))
 
 
 def record(output, walk):

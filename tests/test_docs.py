@@ -12,6 +12,7 @@ from graphalgo.formats.options import EdgeOptions, NodeOptions
 from graphalgo.parameters import declared
 
 PAGES = {page.stem: page.read_text("utf-8") for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+PAGE_OF = {"deepwalk": "node2vec", "random_walk": "walks", "random_walk_node2vec": "walks"}
 
 
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if re.search("```(gql|python)", text)])
@@ -35,7 +36,10 @@ def names(*classes):
     [
         ("algorithms", names(EmbeddingParams, FileTarget, PropertyTarget)),
         ("loading", names(EdgeOptions, NodeOptions)),
-        *((name, names(registry.load(name).params) - names(EmbeddingParams)) for name in registry.names()),
+        *(
+            (PAGE_OF.get(name, name.lower()), names(registry.load(name).params) - names(EmbeddingParams))
+            for name in registry.names()
+        ),
     ],
 )
 def test_every_parameter_is_documented(page, expected):

@@ -7,7 +7,7 @@ from scipy.stats import chisquare
 from support import dense, needs_gpu, random_graph
 
 from graphalgo.kernels import cells, devices
-from graphalgo.kernels.schedule import Lesson
+from graphalgo.kernels.schedule import Lesson, Start
 
 pytestmark = needs_gpu
 
@@ -43,7 +43,11 @@ def turns():
 
 def prepared(network, dimension, shared):
     blocks = cells.deal(network.degrees, 1)
-    return devices.gpu().trainer(blocks, dimension, shared=shared, key=1), blocks, cells.edge_pairs(network, blocks, 2)
+    return (
+        devices.gpu().trainer(blocks, Start(dimension, 0.5 / dimension, 1), shared=shared),
+        blocks,
+        cells.edge_pairs(network, blocks, 2),
+    )
 
 
 @pytest.mark.parametrize("dimension", [1, 20, 128, 130, 400])

@@ -14,7 +14,7 @@ from support import ROOT, dense, needs_gpu, random_graph
 from graphalgo.graph import CSR
 from graphalgo.kernels import cells, devices, skipgram, steps, tape, turns
 from graphalgo.kernels.sampling import alias_tables
-from graphalgo.kernels.schedule import Lesson
+from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.simd import LANES
 
 RATE = 0.3
@@ -115,7 +115,7 @@ def test_alias_tables_hold_exactly_the_weights():
 def trainer_for(graph, count, threads=1, dimension=16, shared=False):
     blocks = cells.deal(graph.degrees, count)
     return (
-        skipgram.Trainer(blocks, dimension, shared=shared, key=1, threads=threads),
+        skipgram.Trainer(blocks, Start(dimension, 0.03, 1), shared=shared, threads=threads),
         blocks,
         cells.edge_pairs(graph, blocks, 2),
     )
@@ -249,7 +249,7 @@ def test_first_order_reaches_the_optimum_of_its_objective(device):
     graph = CSR.from_edges(12, source, target, values)
     blocks = cells.deal(graph.degrees, 2 if device == "cpu" else 1)
     trainer, pairs = (
-        devices.device(device, 1).trainer(blocks, 16, shared=True, key=1),
+        devices.device(device, 1).trainer(blocks, Start(16, 0.03, 1), shared=True),
         cells.edge_pairs(graph, blocks, 2),
     )
     trainer.train(pairs, Lesson(4_000_000, 2, 0.01, 1e-6, 5), lambda done: None)

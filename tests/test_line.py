@@ -8,6 +8,7 @@ from support import cliques, cosine, embed, graph, read_vectors, ring, same
 
 import graphalgo
 from benchmarks.datasets import Dataset
+from graphalgo.kernels import devices, skipgram
 
 COMMON = "dimension: 20, train_total_num: 10, learning_rate: 0.01, min_learning_rate: 0.0001, neg_number: 5, limit: 100"
 
@@ -70,6 +71,25 @@ def test_weights_decide_who_is_close(db, order):
     for weight, near, far in (("rows", "4", "8"), ("columns", "8", "4")):
         vectors, _ = embed(db, edge_schema_property=weight, train_order=order, dimension=8, neg_num=1)
         assert cosine(vectors["0"], vectors[near]) > cosine(vectors["0"], vectors[far]) + 0.2
+
+
+@pytest.mark.parametrize("order", [1, 2])
+def test_depth_helps_on_a_sparse_graph(db, data, order):
+    dataset = Dataset(data / "cora")
+    db.load_edges(dataset.edges)
+    plain, deep = (dataset.micro_f1(embed(db, train_order=order, depth=depth)[0]) for depth in (1, 5))
+    assert deep > plain + 1
+
+
+def test_depth_draws_exactly_the_samples_on_any_threads(monkeypatch):
+    lessons, train = [], skipgram.Trainer.train
+    monkeypatch.setattr(devices.Cpu, "chunk_pairs", lambda self, nodes: 10_000)
+    monkeypatch.setattr(skipgram.Trainer, "train", lambda *given: lessons.append(given[2]) or train(*given))
+    db = graph(ring(1000))
+    first = embed(db, depth=3, samples=123_457, dimension=8, threads=1)[0]
+    assert sum(lesson.samples for lesson in lessons) == 123_457
+    assert [lesson.last_rate for lesson in lessons[:-1]] == [lesson.first_rate for lesson in lessons[1:]] != []
+    assert same(first, embed(db, depth=3, samples=123_457, dimension=8, threads=3)[0])
 
 
 def test_second_order_joins_nodes_that_share_neighbours():

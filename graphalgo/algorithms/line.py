@@ -21,7 +21,7 @@ from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.corpus import Corpus, Shape
 from graphalgo.kernels.sampling import keys
-from graphalgo.kernels.schedule import Lesson
+from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.walks import walker
 
 MAX_ITERATIONS = 100_000
@@ -74,7 +74,7 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
             job.progress(part * samples + int(done), len(parts) * samples)
 
         order, dimension = parts[part]
-        trainer = device.trainer(blocks, dimension, shared=order == 1, key=model_keys[order - 1])
+        trainer = device.trainer(blocks, Start(dimension, 0.5 / dimension, model_keys[order - 1]), shared=order == 1)
         lesson = Lesson(samples, params.neg_num, first_rate, last_rate, model_keys[order + 1])
         if isinstance(source, Corpus):
             source.teach(trainer, blocks, np.ones(graph.n), lesson, lambda share: report(share * samples))

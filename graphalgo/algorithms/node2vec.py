@@ -17,10 +17,11 @@ from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.corpus import Corpus, Shape
 from graphalgo.kernels.sampling import keys
-from graphalgo.kernels.schedule import Lesson
+from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.walks import walker
 
 _USUAL_ALPHA = 0.001
+_START_LENGTH = 0.2  # from word2vec's far shorter vectors, a good part of a single pass goes to growing them
 _COUNTING = 20  # about how many times longer it takes to learn from a walk than to make it
 
 
@@ -75,7 +76,8 @@ def node2vec(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
         if not kept.any():
             return np.zeros((graph.n, params.dimension), np.float32)
         blocks = cells.deal(visits * kept, device.block_count(visits * kept), visits)
-        trainer = device.trainer(blocks, params.dimension, shared=False, key=start_key)
+        start = Start(params.dimension, _START_LENGTH * (3 / params.dimension) ** 0.5, start_key)
+        trainer = device.trainer(blocks, start, shared=False)
         for loop in range(params.loop_num):
             lesson = whole.portion(loop, loop + 1, params.loop_num)
             corpus.teach(trainer, blocks, kept, lesson, partial(report, loop))

@@ -12,7 +12,7 @@ from numpy.typing import DTypeLike, NDArray
 from graphalgo.errors import AlgorithmError
 from graphalgo.kernels import cells, skipgram
 from graphalgo.kernels.jit import announcing_compilation, kernel
-from graphalgo.kernels.schedule import Lesson
+from graphalgo.kernels.schedule import Lesson, Start
 
 T = TypeVar("T")
 _INSTALL = "pip install 'graphalgo[cuda]'"
@@ -30,7 +30,7 @@ class Device(Protocol):
 
     def block_count(self, degrees: NDArray[np.float64]) -> int: ...
 
-    def trainer(self, blocks: cells.Blocks, dimension: int, *, shared: bool, key: int) -> Trainer: ...
+    def trainer(self, blocks: cells.Blocks, start: Start, *, shared: bool) -> Trainer: ...
 
     def trainer_bytes(self, rows: int, dimension: int, *, shared: bool) -> int: ...
 
@@ -70,8 +70,8 @@ class Cpu:
     def block_count(self, degrees: NDArray[np.float64]) -> int:
         return cells.block_count(degrees)
 
-    def trainer(self, blocks: cells.Blocks, dimension: int, *, shared: bool, key: int) -> Trainer:
-        return skipgram.Trainer(blocks, dimension, shared=shared, key=key, threads=self._threads)
+    def trainer(self, blocks: cells.Blocks, start: Start, *, shared: bool) -> Trainer:
+        return skipgram.Trainer(blocks, start, shared=shared, threads=self._threads)
 
     def trainer_bytes(self, rows: int, dimension: int, *, shared: bool) -> int:
         return 4 * rows * skipgram.row_width(dimension) * (1 if shared else 2)

@@ -1,6 +1,7 @@
 """What skip-gram does alike on every device: where it starts, how the rate falls, and how work is shared out."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from graphalgo.kernels.jit import helper
 from graphalgo.kernels.sampling import keys, mix
@@ -8,6 +9,14 @@ from graphalgo.kernels.sampling import keys, mix
 
 class DivergedError(ArithmeticError):
     """The vectors have grown without bound."""
+
+
+class Start(NamedTuple):
+    """Vectors start uniform within ±`spread`, and separate contexts at zero."""
+
+    dimension: int
+    spread: float
+    key: int
 
 
 @dataclass(frozen=True)
@@ -39,9 +48,8 @@ def baseline(shared: bool) -> float:
 
 
 @helper
-def initial(key: int, row: int, column: int, dimension: int) -> float:
-    """Uniform within ±0.5 / dimension, as in word2vec."""
-    return ((mix(key, row * dimension + column) >> 39) / 2**24 - 0.5) / dimension
+def initial(start: Start, row: int, column: int) -> float:
+    return ((mix(start.key, row * start.dimension + column) >> 39) / 2**23 - 1) * start.spread
 
 
 @helper

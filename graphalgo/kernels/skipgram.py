@@ -16,7 +16,7 @@ from graphalgo.kernels import crew, tape, turns
 from graphalgo.kernels.cells import Blocks, Pairs
 from graphalgo.kernels.jit import kernel
 from graphalgo.kernels.sampling import mix
-from graphalgo.kernels.schedule import DivergedError, Lesson, baseline, due, initial, rate_at
+from graphalgo.kernels.schedule import DivergedError, Lesson, Start, baseline, due, initial, rate_at
 from graphalgo.kernels.simd import LINE
 from graphalgo.kernels.steps import MEMBER_STEP, MEMBERS, STEPS
 
@@ -52,13 +52,14 @@ def row_width(dimension: int) -> int:
 class Trainer:
     """A vector for each node, and another for its role as context unless the two are `shared`."""
 
-    def __init__(self, blocks: Blocks, dimension: int, *, shared: bool, key: int, threads: int) -> None:
+    def __init__(self, blocks: Blocks, start: Start, *, shared: bool, threads: int) -> None:
+        dimension = start.dimension
         self._blocks, self._dimension, self._threads = blocks, dimension, threads
         self._vertex = aligned_zeros(int(blocks.bounds[-1]), row_width(dimension))
         self._context = self._vertex if shared else aligned_zeros(*self._vertex.shape)
         self._means = aligned_zeros(2 * len(blocks.shares), row_width(dimension)).reshape(len(blocks.shares), 2, -1)
-        _randomise(self._vertex, dimension, key, 0, 0)  # compiles here, where Ctrl-C is heard
-        self._in_pieces(len(self._vertex), lambda rows: _randomise(self._vertex, dimension, key, rows.start, rows.stop))
+        _randomise(self._vertex, start, 0, 0)  # compiles here, where Ctrl-C is heard
+        self._in_pieces(len(self._vertex), lambda rows: _randomise(self._vertex, start, rows.start, rows.stop))
 
     def train(self, pairs: Pairs, lesson: Lesson, progress: Callable[[int], None]) -> None:
         model = self.model(lesson.first_rate)
@@ -143,10 +144,10 @@ def _quotas(shares: NDArray[np.float64], total: int) -> NDArray[np.int64]:
 
 
 @kernel
-def _randomise(matrix: NDArray[np.float32], dimension: int, key: int, start: int, stop: int) -> None:
-    for row in range(start, stop):
-        for column in range(dimension):
-            matrix[row, column] = initial(key, row, column, dimension)
+def _randomise(matrix: NDArray[np.float32], start: Start, low: int, high: int) -> None:
+    for row in range(low, high):
+        for column in range(start.dimension):
+            matrix[row, column] = initial(start, row, column)
 
 
 @kernel

@@ -17,6 +17,7 @@ from graphalgo.kernels.corpus import Text, cut, thin
 from graphalgo.kernels.cuda import trainer
 from graphalgo.kernels.cuda.jit import hold, kernel, launch
 from graphalgo.kernels.jit import announcing_compilation
+from graphalgo.kernels.schedule import Start
 from graphalgo.kernels.walks import Walker, walk
 
 T = TypeVar("T")
@@ -47,8 +48,8 @@ class Cuda:
     def block_count(self, degrees: NDArray[np.float64]) -> int:
         return 1
 
-    def trainer(self, blocks: cells.Blocks, dimension: int, *, shared: bool, key: int) -> trainer.Trainer:
-        return trainer.Trainer(blocks, dimension, shared=shared, key=key)
+    def trainer(self, blocks: cells.Blocks, start: Start, *, shared: bool) -> trainer.Trainer:
+        return trainer.Trainer(blocks, start, shared=shared)
 
     def trainer_bytes(self, rows: int, dimension: int, *, shared: bool) -> int:
         return trainer.memory(rows, dimension, shared=shared)

@@ -11,10 +11,10 @@ from graphalgo.kernels.cells import Blocks, Pairs
 from graphalgo.kernels.cuda import rounds
 from graphalgo.kernels.cuda.jit import BLOCK, WARP, hold, kernel, launch
 from graphalgo.kernels.cuda.warp import ONE, QUANTUM, ROWS, SIDE, SPAN, Fixed
-from graphalgo.kernels.schedule import DivergedError, Lesson, baseline, initial
+from graphalgo.kernels.schedule import DivergedError, Lesson, Start, baseline, initial
 
-_MOST_PUSH = 2.0  # the most that the rate times a row's pushes in one round may come to
-_USUAL_PUSH = 0.5  # what it comes to on the average row, if the GPU has the warps for that
+_MOST_PUSH = 4.0  # the most that the rate times a row's pushes in one round may come to
+_USUAL_PUSH = 1.0  # what it comes to on the average row, if the GPU has the warps for that
 _FEWEST_ROUNDS = 1000
 _MOST_ASIDE = 2**28  # bytes
 _SPANS_PER_LAUNCH = 2000  # about 50 ms
@@ -32,23 +32,22 @@ def memory(rows: int, dimension: int, *, shared: bool) -> int:
 
 
 class Trainer:
-    def __init__(self, blocks: Blocks, dimension: int, *, shared: bool, key: int) -> None:
-        rows, width = int(blocks.bounds[-1]), row_width(dimension)
-        self._blocks, self._dimension, self._shared = blocks, dimension, shared
-        by_degree, by_noise = (hold(table) for table in (blocks.by_degree, blocks.by_noise))
+    def __init__(self, blocks: Blocks, start: Start, *, shared: bool) -> None:
+        rows, width = int(blocks.bounds[-1]), row_width(start.dimension)
+        self._blocks, self._dimension, self._shared = blocks, start.dimension, shared
         self._model = rounds.Model(
             cuda.device_array(rows * width * (1 if shared else 2), np.int32),
             width,
             0 if shared else rows,
-            by_degree,
-            by_noise,
+            hold(blocks.by_degree),
+            hold(blocks.by_noise),
             hold(blocks.chances),
             baseline(shared),
             hold(np.zeros(4 * width, np.int32)),
             cuda.device_array(max(_most_warps(width) * _aside_bytes(width) // 4, 1), np.float32),
             hold(np.zeros(1, np.int32)),
         )
-        launch(_randomise, 2**18, self._model.matrix, rows, width, dimension, key)
+        launch(_randomise, 2**18, self._model.matrix, rows, width, start)
 
     def train(self, pairs: Pairs, lesson: Lesson, progress: Callable[[int], None]) -> None:
         plan, warps = self.plan(pairs, lesson)
@@ -123,10 +122,10 @@ def _scattering_stride(count: int) -> int:
 
 
 @kernel
-def _randomise(matrix: Fixed, rows: int, width: int, dimension: int, key: int) -> None:
+def _randomise(matrix: Fixed, rows: int, width: int, start: Start) -> None:
     for at in range(cuda.grid(1), len(matrix), cuda.gridsize(1)):
         row, column = at // width, at % width
-        matrix[at] = int32(initial(key, row, column, dimension) * ONE) if row < rows and column < dimension else 0
+        matrix[at] = int32(initial(start, row, column) * ONE) if row < rows and column < start.dimension else 0
 
 
 @kernel
