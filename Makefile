@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench
+.PHONY: demo test bench paper
 
 # make demo, or make demo GRAPH=edges.csv, perhaps with OPTIONS='{from: 3, to: 5}'
 demo: .venv/installed
@@ -25,6 +25,10 @@ test: .venv/installed-dev
 bench: .venv/installed-dev
 	$(BIN)/python -m compileall -q graphalgo
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The five methods on three graphs: prints the table of docs/comparison.md, and draws its plot
+paper: .venv/installed-dev
+	$(BIN)/python -m benchmarks.paper docs/comparison.png
 
 .venv/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "graphalgo needs Python 3.11 or later: make PYTHON=python3.11")'

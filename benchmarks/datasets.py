@@ -39,9 +39,13 @@ class Dataset:
         return dict(sorted(labels.items()))
 
     def micro_f1(self, vectors, splits=3):
-        """In percent. Half of the labelled nodes train one logistic regression for each label, on unit vectors.
-        Each other node is then given as many of its likeliest labels as it truly has."""
+        return self.f1(vectors, 0.5, splits)[0]
+
+    def f1(self, vectors, share, splits=3):
+        """Micro and macro, in percent. A share of the labelled nodes train one logistic regression for each label, on
+        unit vectors. Each other node is then given as many of its likeliest labels as it truly has."""
         from sklearn.linear_model import LogisticRegression
+        from sklearn.metrics import f1_score
         from sklearn.multiclass import OneVsRestClassifier
         from sklearn.preprocessing import MultiLabelBinarizer, normalize
 
@@ -51,18 +55,19 @@ class Dataset:
         scores = []
         for seed in range(splits):
             order = np.random.default_rng(seed).permutation(len(truth))
-            known, hidden = order[: len(order) // 2], order[len(order) // 2 :]
+            known, hidden = np.split(order, [int(share * len(order))])
             with warnings.catch_warnings(action="ignore"):  # a rare label may be absent from a split
                 model = OneVsRestClassifier(LogisticRegression(solver="liblinear")).fit(features[known], truth[known])
-            ranked = np.argsort(-model.predict_proba(features[hidden]), axis=1)
-            # With as many guesses as true labels, precision, recall and F1 are one number.
-            hits = sum(row[best[: row.sum()]].sum() for row, best in zip(truth[hidden], ranked, strict=True))
-            scores.append(hits / truth[hidden].sum())
-        return 100 * float(np.mean(scores))
+            ranks = np.argsort(np.argsort(-model.predict_proba(features[hidden]), axis=1), axis=1)
+            guesses = ranks < truth[hidden].sum(axis=1, keepdims=True)
+            scores.append(
+                [f1_score(truth[hidden], guesses, average=kind, zero_division=0) for kind in ("micro", "macro")]
+            )
+        return (100 * np.mean(scores, axis=0)).tolist()
 
     def score(self, result):
         """Micro-F1 of an algorithm's rows."""
-        return self.micro_f1(dict(zip(result.to_numpy("_id"), result.to_numpy("embedding_result"), strict=True)))
+        return self.micro_f1(by_id(result))
 
     def csr(self):
         """Unweighted, and without loops."""
@@ -81,6 +86,10 @@ class Dataset:
 
     def _file(self, name):
         return next(self.folder.glob(f"{name}.tsv*"))
+
+
+def by_id(result):
+    return dict(zip(result.to_numpy("_id"), result.to_numpy("embedding_result"), strict=True))
 
 
 BLOG = Dataset(DATA / "blogcatalog")
