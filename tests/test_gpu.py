@@ -15,6 +15,8 @@ from support import COMMAND, cliques, cosine, embed, graph, needs_gpu, random_gr
 import graphalgo
 from benchmarks.datasets import Dataset
 from graphalgo.kernels import cells, corpus, devices, walks
+from graphalgo.kernels.cpu import Cpu
+from graphalgo.kernels.schedule import Lesson, Start
 
 TRAINED = [
     ("line", {"train_order": 1}),
@@ -76,7 +78,7 @@ def test_the_kernels_compile_and_keep_their_rows_in_registers(monkeypatch):
 def test_walks_and_pairs_are_the_cpus(p, q):
     network, made = random_graph(300, 900), []
     walker = walks.walker(network, np.flatnonzero(network.connected), 5, p=p, q=q)
-    for device in (devices.Cpu(2), devices.gpu()):
+    for device in (Cpu(2), devices.gpu()):
         text = corpus.Corpus(device, walker, corpus.Shape(1000, 30, 4))
         visits = text.visits(lambda done: None)
         [(pairs, _)] = text.pairs(cells.deal(network.degrees, 1), np.full(network.n, 0.8), 7)
@@ -157,6 +159,40 @@ def test_a_run_too_large_for_the_gpu_is_refused_with_a_dimension_that_fits(db):
     del taken
 
 
+def unused():
+    from numba import cuda
+
+    return cuda.current_context().get_memory_info().free
+
+
+@needs_gpu
+@pytest.mark.parametrize("algorithm", ["line", "deepwalk"])
+def test_a_stopped_run_gives_its_memory_back(algorithm):
+    class Impatient(graphalgo.Monitor):
+        def progress(self, activity, done, total):
+            if 0.1 < done / total < 1:
+                raise KeyboardInterrupt
+
+    with graphalgo.connect(monitor=Impatient()) as db:
+        db.load_edges((node, node + 1) for node in range(100_000))
+        before = devices.gpu().free_bytes()
+        with pytest.raises(KeyboardInterrupt) as kept:
+            embed(db, algorithm, device="cuda", dimension=256)
+        assert unused() > before - 20_000_000, kept
+
+
+@needs_gpu
+def test_steps_too_small_for_fixed_point_add_up():
+    network, sizes = random_graph(20, 60), []
+    for device in (Cpu(1), devices.gpu()):
+        blocks = cells.deal(network.degrees, 1)
+        trainer = device.trainer(blocks, Start(32, 1e-3, 1), shared=True)
+        before = device.trainer(blocks, Start(32, 1e-3, 1), shared=True).finish()
+        trainer.train(cells.edge_pairs(network, blocks, 2), Lesson(100_000, 0, 2e-5, 2e-5, 3), lambda done: None)
+        sizes.append(np.linalg.norm(trainer.finish() - before))
+    assert sizes[1] == pytest.approx(sizes[0], rel=0.05)
+
+
 @needs_gpu
 @each_trained
 def test_the_estimate_is_near_the_memory_used_and_all_is_given_back(algorithm, params):
@@ -172,7 +208,7 @@ def test_the_estimate_is_near_the_memory_used_and_all_is_given_back(algorithm, p
         call = call.params({"samples": 10**8} if algorithm == "line" else {"walk_num": 1})
         before = gpu.free_bytes()
         call.run()
-        assert gpu.free_bytes() > before - 20_000_000
+        assert unused() > before - 20_000_000
         assert call.estimate()[0]["gpu_memory_bytes"] == pytest.approx(before - min(free)[0], rel=0.3)
     shares = [share for _, share in free]
     assert shares == sorted(shares)

@@ -8,7 +8,7 @@ from support import cliques, embed, graph, ring, same
 
 import graphalgo
 from benchmarks.datasets import Dataset
-from graphalgo.kernels import devices
+from graphalgo.kernels.cpu import Cpu
 
 
 @pytest.mark.parametrize(
@@ -46,13 +46,14 @@ def test_with_nothing_to_learn_from_all_get_zeros_and_a_notice(params):
     assert any("3 nodes" in notice for notice in notices)
 
 
-def test_a_walk_of_one_node_is_refused():
+@pytest.mark.parametrize("params", [{"walk_length": 1}, {"walk_length": 100_000, "window_size": 11}])
+def test_walks_with_no_pairs_or_too_many_are_refused(params):
     with pytest.raises(graphalgo.ParameterError, match="walk_length"):
-        embed(graph("a b"), "deepwalk", walk_length=1)
+        embed(graph("a b"), "deepwalk", **params)
 
 
 def test_many_chunks_give_the_same_bytes_on_any_threads(monkeypatch):
-    monkeypatch.setattr(devices.Cpu, "chunk_pairs", lambda self, nodes: 100_000)
+    monkeypatch.setattr(Cpu, "chunk_pairs", lambda self, nodes: 100_000)
     db = graph(ring(3000))
     first, *others = (embed(db, "node2vec", dimension=8, walk_num=2, q=2, threads=count)[0] for count in (1, 2, 5))
     assert all(same(first, other) for other in others)

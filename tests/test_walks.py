@@ -13,7 +13,8 @@ from support import dense, graph, random_graph, ring, run, write
 
 import graphalgo
 from graphalgo.graph import CSR
-from graphalgo.kernels import cells, corpus, devices, walks
+from graphalgo.kernels import cells, corpus, walks
+from graphalgo.kernels.cpu import Cpu
 
 BILLION = "algo(random_walk).params({walk_length: 10, walk_num: 1000000}).stream() as w"
 
@@ -21,7 +22,7 @@ BILLION = "algo(random_walk).params({walk_length: 10, walk_num: 1000000}).stream
 def paths_of(network, count, length, starts=None, **more):
     starts = np.flatnonzero(network.connected) if starts is None else starts
     paths = np.empty((count, length), np.int32)
-    devices.Cpu(2).each(walks.walk, count, walks.walker(network, starts, 1, **more), 0, paths)
+    Cpu(2).each(walks.walk, count, walks.walker(network, starts, 1, **more), 0, paths)
     return paths
 
 
@@ -71,9 +72,9 @@ def test_a_star_is_walked_at_any_bias(p, q):
 
 @pytest.mark.parametrize("count", [1, 4])
 def test_pairs_are_word2vecs(count, monkeypatch):
-    monkeypatch.setattr(devices.Cpu, "chunk_pairs", lambda self, nodes: 50_000)
+    monkeypatch.setattr(Cpu, "chunk_pairs", lambda self, nodes: 50_000)
     network, window, shape = random_graph(12, 60), 4, corpus.Shape(12_000, 9, 4)
-    text = corpus.Corpus(devices.Cpu(3), walks.walker(network, np.arange(12), 1), shape)
+    text = corpus.Corpus(Cpu(3), walks.walker(network, np.arange(12), 1), shape)
     paths, blocks = paths_of(network, shape.walks, 9), cells.deal(network.degrees, count)
     assert text.visits(lambda done: None).tolist() == np.bincount(paths.ravel(), minlength=13).tolist()
 
@@ -132,6 +133,7 @@ def test_clauses_agree_with_the_whole_list():
         "skip 5 limit 3000 where 7 in w return w skip 2": [walk for walk in whole[5:3005] if 7 in walk][2:],
         "where 7 in w limit 30 where 8 in w return w": [walk for walk in through[:30] if 8 in walk],
         "where 7 in w return count(w) as w": [len(through)],
+        "skip 2 where 7 in w return 8 in w as w limit 99": [int(8 in walk) for walk in whole[2:] if 7 in walk][:99],
         "where 7 in w return w limit 0": [],
     }.items():
         assert [row["w"] for row in db.query(f"{head} {ending}")] == expected
@@ -141,7 +143,9 @@ def test_a_billion_walks_are_made_only_as_they_are_read():
     db = graph(ring(1000))
     for ending in ("return w limit 5", "limit 5 return w", "where 7 in w return w limit 5", "skip 999999995 return w"):
         assert len(db.query(f"{BILLION} {ending}")) == 5
-    assert db.query(f"{BILLION} limit 5 return count(w) as n")[0]["n"] == 5
+    for ending in ("limit 5", "where 7 in w limit 9 where 7 in w limit 5"):
+        assert db.query(f"{BILLION} {ending} return count(w) as n")[0]["n"] == 5
+    assert len(db.query(f"{BILLION} where 0 in w return w limit 0")) == 0
     assert len(list(islice(db.stream(f"{BILLION} where 7 in w return w"), 50))) == 50
 
 

@@ -10,16 +10,18 @@ Tang, Qu, Wang, Zhang, Yan and Mei, 2015. LINE: Large-scale Information Network 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, param
 from graphalgo.algorithms.interface import NEGLIGIBLE
-from graphalgo.algorithms.training import DEVICES, TrainingParams, footprint, training
+from graphalgo.algorithms.training import DEVICES, TrainingParams, footprint, trained
 from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.corpus import Corpus, Shape
+from graphalgo.kernels.devices import Device
 from graphalgo.kernels.sampling import keys
 from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.walks import walker
@@ -44,7 +46,7 @@ class Params(TrainingParams):
     learning_rate: float | None = param(
         None, gt=0, lt=1, help="The rate at the start. Left out: 0.0175, or up to 0.05 on less than the default budget."
     )
-    depth: int = param(1, ge=1, le=1000, help="Over 1, pairs come from walks of up to so many steps, not from edges.")
+    depth: int = param(1, ge=1, le=500, help="Over 1, pairs come from walks of up to so many steps, not from edges.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -64,34 +66,8 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     >>> bool(vectors[0] @ vectors[1] > vectors[0] @ vectors[3])
     True
     """
-    samples, parts = _samples(graph, params), _parts(params)
-    _warn_of_too_few(graph, samples, job.notice)
-    pair_key, *model_keys = keys(params.seed, 5)
-    first_rate, last_rate = _rates(graph, params)
-
-    def train(part: int) -> NDArray[np.float32]:
-        def report(done: float) -> None:
-            job.progress(part * samples + int(done), len(parts) * samples)
-
-        order, dimension = parts[part]
-        trainer = device.trainer(blocks, Start(dimension, 0.5 / dimension, model_keys[order - 1]), shared=order == 1)
-        lesson = Lesson(samples, params.neg_num, first_rate, last_rate, model_keys[order + 1])
-        if isinstance(source, Corpus):
-            source.teach(trainer, blocks, np.ones(graph.n), lesson, lambda share: report(share * samples))
-        else:
-            trainer.train(source, lesson, report)
-        return trainer.finish()
-
-    with training(params, job, first_rate) as device:
-        blocks = cells.deal(graph.degrees, device.block_count(graph.degrees))
-        source: Corpus | cells.Pairs
-        if walks := _walks(graph, params):
-            # A walk that starts by degree stands on each node by degree at every step, as the ends of an edge do.
-            starts = np.random.default_rng(pair_key).permutation(np.flatnonzero(graph.connected))
-            source = Corpus(device, walker(graph, starts, pair_key, start_weights=graph.degrees[starts]), walks)
-        else:
-            source = cells.edge_pairs(graph, blocks, pair_key)
-        halves = [train(part) for part in range(len(parts))]
+    _warn_of_too_few(graph, _samples(graph, params), job.notice)
+    halves = trained(params, job, _rates(graph, params)[0], partial(_train, graph, params, job))
     if params.train_order != 3:
         return halves[0]
     for half in halves:
@@ -100,6 +76,33 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
             job.notice(f"one half of the vector came out as zeros for {counted(int(faded), 'node')} with edges")
         half /= np.where(lengths < NEGLIGIBLE, np.inf, lengths)[:, None]  # rounding noise is not blown up
     return np.hstack(halves)
+
+
+def _train(graph: CSR, params: Params, job: Job, device: Device) -> list[NDArray[np.float32]]:
+    samples, parts = _samples(graph, params), _parts(params)
+    pair_key, *model_keys = keys(params.seed, 5)
+    blocks = cells.deal(graph.degrees, device.block_count(graph.degrees))
+    source: Corpus | cells.Pairs
+    if walks := _walks(graph, params):
+        # A walk that starts by degree stands on each node by degree at every step, as the ends of an edge do.
+        starts = np.random.default_rng(pair_key).permutation(np.flatnonzero(graph.connected))
+        source = Corpus(device, walker(graph, starts, pair_key, start_weights=graph.degrees[starts]), walks)
+    else:
+        source = cells.edge_pairs(graph, blocks, pair_key)
+
+    def train(part: int, order: int, dimension: int) -> NDArray[np.float32]:
+        def report(done: float) -> None:
+            job.progress(part * samples + int(done), len(parts) * samples)
+
+        trainer = device.trainer(blocks, Start(dimension, 0.5 / dimension, model_keys[order - 1]), shared=order == 1)
+        lesson = Lesson(samples, params.neg_num, *_rates(graph, params), model_keys[order + 1])
+        if isinstance(source, Corpus):
+            source.teach(trainer, blocks, np.ones(graph.n), lesson, lambda share: report(share * samples))
+        else:
+            trainer.train(source, lesson, report)
+        return trainer.finish()
+
+    return [train(part, *model) for part, model in enumerate(parts)]
 
 
 def estimate(graph: CSR, params: Params) -> Estimate:

@@ -10,18 +10,20 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.algorithms import CSR, Algorithm, ChoiceParams, Estimate, Job, param
+from graphalgo.algorithms import CSR, Algorithm, ChoiceParams, Estimate, Job, ParameterError, param
 from graphalgo.algorithms.random_walk import MAX_LENGTH, MAX_WALKS, BiasParams
-from graphalgo.algorithms.training import DEVICES, TrainingParams, footprint, training
+from graphalgo.algorithms.training import DEVICES, TrainingParams, footprint, trained
 from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.corpus import Corpus, Shape
+from graphalgo.kernels.devices import Device
 from graphalgo.kernels.sampling import keys
 from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.walks import walker
 
 _USUAL_ALPHA = 0.001
 _START_LENGTH = 0.2  # from word2vec's far shorter vectors, a good part of a single pass goes to growing them
+_LARGEST_WALK = 1_000_000  # one thread cuts a walk into pairs, and does not stop for Ctrl-C
 _COUNTING = 20  # about how many times longer it takes to learn from a walk than to make it
 
 
@@ -45,6 +47,8 @@ class Params(BiasParams, ChoiceParams, TrainingParams):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.check_rates(self.learning_rate)
+        if self.walk_length * min(self.window_size, self.walk_length) > _LARGEST_WALK:
+            raise ParameterError(f"walk_length times window_size may be {_LARGEST_WALK:,} at most", "window_size")
 
 
 def node2vec(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
@@ -54,42 +58,51 @@ def node2vec(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     >>> bool(vectors[0] @ vectors[1] > vectors[0] @ vectors[3])
     True
     """
+    return trained(params, job, params.learning_rate, partial(_train, graph, params, job))
+
+
+def _train(graph: CSR, params: Params, job: Job, device: Device) -> NDArray[np.float32]:
     order_key, walk_key, start_key, lesson_key = keys(params.seed, 4)
     starts = np.arange(graph.n) if job.chosen is None else job.chosen
     starts = np.random.default_rng(order_key).permutation(starts[graph.connected[starts]])
     if not len(starts):
         return np.zeros((graph.n, params.dimension), np.float32)
     shape = Shape(len(starts) * params.walk_num, params.walk_length, params.window_size)
-    whole = Lesson(0, params.neg_num, params.learning_rate, params.last_rate(params.learning_rate), lesson_key)
+    whole = Lesson(
+        shape.samples * params.loop_num,
+        params.neg_num,
+        params.learning_rate,
+        params.last_rate(params.learning_rate),
+        lesson_key,
+    )
     total = shape.walks * (1 + _COUNTING * params.loop_num)
 
     def report(loop: int, share: float) -> None:
         job.progress(int(shape.walks * (1 + _COUNTING * (loop + share))), total)
 
-    with training(params, job, params.learning_rate) as device:
-        corpus = Corpus(device, walker(graph, starts, walk_key, p=params.p, q=params.q), shape)
-        visits = corpus.visits(lambda walks: job.progress(walks, total))
-        kept = _chances_of_staying(visits, _alpha(graph, params)) * (visits >= params.min_frequency)
-        kept[visits * kept < 1] = 0
-        if rare := np.count_nonzero(graph.connected & (kept == 0)):
-            job.notice(f"left out {counted(int(rare), 'node')} that the walks visit too seldom, or never")
-        if not kept.any():
-            return np.zeros((graph.n, params.dimension), np.float32)
-        blocks = cells.deal(visits * kept, device.block_count(visits * kept), visits)
-        start = Start(params.dimension, _START_LENGTH * (3 / params.dimension) ** 0.5, start_key)
-        trainer = device.trainer(blocks, start, shared=False)
-        for loop in range(params.loop_num):
-            lesson = whole.portion(loop, loop + 1, params.loop_num)
-            corpus.teach(trainer, blocks, kept, lesson, partial(report, loop))
-        del corpus
-        return trainer.finish()
+    corpus = Corpus(device, walker(graph, starts, walk_key, p=params.p, q=params.q), shape)
+    visits = corpus.visits(lambda walks: job.progress(walks, total))
+    kept = _chances_of_staying(visits, _alpha(graph, params)) * (visits >= params.min_frequency)
+    kept[visits * kept < 1] = 0
+    if rare := np.count_nonzero(graph.connected & (kept == 0)):
+        job.notice(f"the walks visit {counted(int(rare), 'node')} too seldom to learn from")
+    if not kept.any():
+        return np.zeros((graph.n, params.dimension), np.float32)
+    blocks = cells.deal(visits * kept, device.block_count(visits * kept), visits)
+    start = Start(params.dimension, _START_LENGTH * (3 / params.dimension) ** 0.5, start_key)
+    trainer = device.trainer(blocks, start, shared=False)
+    for loop in range(params.loop_num):
+        lesson = whole.portion(loop, loop + 1, params.loop_num)
+        corpus.teach(trainer, blocks, kept, lesson, partial(report, loop), every_pair=True)
+    del corpus
+    return trainer.finish()
 
 
 def estimate(graph: CSR, params: Params) -> Estimate:
     starts = params.chosen_count(int(graph.connected.sum()))
     shape = Shape(starts * params.walk_num, params.walk_length, params.window_size)
     memory, on_gpu = footprint(graph, params, params.dimension, shared=False, walks=shape)
-    return Estimate(memory, int(2 * shape.walks * shape.pairs_per_walk * params.loop_num), "samples", on_gpu)
+    return Estimate(memory, shape.samples * params.loop_num, "samples", on_gpu)
 
 
 def resolve(graph: CSR, params: Params) -> Params:

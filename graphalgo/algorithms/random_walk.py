@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, ChoiceParams, Estimate, GraphParams, Job, Walks, param
-from graphalgo.kernels.devices import Cpu
+from graphalgo.kernels.cpu import Cpu
 from graphalgo.kernels.sampling import keys
 from graphalgo.kernels.walks import walk, walker, walker_bytes
 from graphalgo.parameters import Checked

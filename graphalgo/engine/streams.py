@@ -6,7 +6,9 @@ from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
+from typing import Any
 
+import numpy as np
 import orjson
 
 from graphalgo.engine.arguments import row_count
@@ -49,7 +51,7 @@ class Stream:
         """The stream with its window applied, so that what comes next sees only those rows."""
         if self.window == (0, -1):
             return self
-        if self.source and not self.conditions:
+        if self.source:
             return self.source.within(self.cut).stream(context)
 
         def open_(stack: ExitStack) -> str:
@@ -108,6 +110,30 @@ class Rows:
 
         return replace(self, make=make)
 
+    def where(self, context: Context, test: str, bound: Mapping[str, object]) -> "Rows":
+        """Each batch is tested by itself, so that no more rows are made than are read."""
+
+        def passed(batches: Iterable[Batch], names: Sequence[str], wanted: range) -> Iterator[Batch]:
+            seen = 0
+            for batch in batches:
+                with ExitStack() as stack:
+                    sql = f"SELECT _row - 1 FROM {self.table(context, [batch], stack)} AS {ROW} WHERE {test} ORDER BY 1"
+                    rows = [row for (row,) in context.store.rows(sql, bound)]
+                if kept := rows[max(wanted.start - seen, 0) : wanted.stop - seen]:
+                    columns = dict(zip(self.types, batch, strict=True))
+                    yield [_taken(columns[name], kept) for name in names]
+                if (seen := seen + len(rows)) >= wanted.stop:
+                    return
+
+        def make(names: Sequence[str], window: slice) -> Iterable[Batch]:
+            return passed(self.make(list(self.types), slice(None)), names, range(sys.maxsize)[window])
+
+        return replace(self, make=make)
+
+
+def _taken(column: Any, rows: Sequence[int]) -> Any:
+    return column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows]
+
 
 def _as_json(items: object) -> str:
     return orjson.dumps(items, option=orjson.OPT_SERIALIZE_NUMPY).decode()
@@ -119,8 +145,10 @@ ONE_ROW = Stream(lambda stack: "(SELECT 1)", None)
 def shape(context: Context, compiler: Compiler, stream: Stream, clause: syntax.Clause) -> Stream:
     match clause:
         case syntax.Where(condition):
-            stream = stream.settled(context)
-            return replace(stream, conditions=(*stream.conditions, compiler.condition(condition)))
+            stream, test = stream.settled(context), compiler.condition(condition)
+            if stream.source:
+                return stream.source.where(context, test, compiler.bound).stream(context)
+            return replace(stream, conditions=(*stream.conditions, test))
         case syntax.OrderBy(keys):
             stream = stream.settled(context)
             order = [
@@ -182,9 +210,10 @@ def _columns(compiler: Compiler, items: Sequence[syntax.Item]) -> dict[str, Valu
 def _direct(stream: Stream, columns: Mapping[str, Value]) -> LazyTable | None:
     """Plain columns of a command's rows need no temporary table."""
     names = {value: name for name, value in stream.source.fields.items()} if stream.source else {}
-    if not stream.source or stream.conditions or not all(value in names for value in columns.values()):
+    if not stream.source or not all(value in names for value in columns.values()):
         return None
-    return LazyTable("", tuple(columns), stream.source.make([names[value] for value in columns.values()], stream.cut))
+    rest = iter(stream.source.make([names[value] for value in columns.values()], stream.cut))
+    return LazyTable("", tuple(columns), chain(list(islice(rest, 1)), rest))
 
 
 def _query(
@@ -201,25 +230,13 @@ def _query(
                 yield list(zip(*(read_all(values, row) for row in rows), strict=True))
 
     def in_pieces(source: Rows) -> Iterator[Batch]:
-        """Each batch gets a table in turn, so that no more rows are made than are read."""
-        for made in source.make(list(source.types), slice(None) if stream.conditions else stream.cut):
+        """Each batch gets a table in turn."""
+        for made in source.make(list(source.types), stream.cut):
             yield from batches(replace(stream, open=partial(source.table, context, [made]), window=(0, -1)))
 
     rest = in_pieces(stream.source) if stream.source else batches(stream)
-    if stream.source and stream.conditions:
-        rest = _cut(rest, stream.cut)
     # The statement runs now, whether or not anyone reads its rows. If it writes, a failure in any row undoes it.
     with context.store.transaction(write=True) if stream.writes else nullcontext():
         first = list(islice(rest, None if stream.writes else 1))
     spelt = frozenset(name for name, value in columns.items() if value.spells_vectors)
     return LazyTable("", tuple(columns), chain(first, rest), spelt)
-
-
-def _cut(batches: Iterator[Batch], window: slice) -> Iterator[Batch]:
-    wanted, seen = range(sys.maxsize)[window], 0
-    for batch in batches:
-        if seen + len(batch[0]) > wanted.start:
-            yield [column[max(wanted.start - seen, 0) : wanted.stop - seen] for column in batch]
-        seen += len(batch[0])
-        if seen >= wanted.stop:
-            return

@@ -44,6 +44,10 @@ class Shape:
         apart = np.arange(1, min(self.window + 1, self.length))
         return float(np.sum((self.length - apart) * (self.window - apart + 1) / self.window))
 
+    @property
+    def samples(self) -> int:
+        return int(2 * self.walks * self.pairs_per_walk)
+
     def chunk(self, pairs: int) -> int:
         """How many walks give about so many pairs."""
         return min(max(int(pairs / max(self.pairs_per_walk, self.length)), 1), self.walks)
@@ -75,8 +79,10 @@ class Corpus:
         kept: NDArray[np.float64],
         lesson: Lesson,
         progress: Callable[[float], None],
+        *,
+        every_pair: bool = False,
     ) -> None:
-        """One pass. A lesson with no number of samples takes each pair once in each direction.
+        """One pass. It takes the lesson's samples, or else `every_pair` once in each direction.
 
         `kept` is each node's chance of staying in a walk, and `progress` is told the share that is done.
         """
@@ -86,7 +92,7 @@ class Corpus:
 
         for pairs, walks in self.pairs(blocks, kept, lesson.key):
             part = lesson.portion(walks.start, walks.stop, self._shape.walks)
-            if samples := part.samples if lesson.samples else 2 * int(pairs.bounds[-1]):
+            if samples := 2 * int(pairs.bounds[-1]) if every_pair else part.samples:
                 trainer.train(pairs, replace(part, samples=samples), partial(report, walks, samples))
             progress(walks.stop / self._shape.walks)
 

@@ -1,8 +1,7 @@
 """Where skip-gram runs. The code that makes walks and pairs, and the algorithms above it, see only `Device`."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from importlib.util import find_spec
 from typing import Any, Protocol, TypeVar
 
@@ -10,8 +9,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from graphalgo.errors import AlgorithmError
-from graphalgo.kernels import cells, skipgram
-from graphalgo.kernels.jit import announcing_compilation, kernel
+from graphalgo.kernels import cells
+from graphalgo.kernels.cpu import Cpu
 from graphalgo.kernels.schedule import Lesson, Start
 
 T = TypeVar("T")
@@ -25,8 +24,10 @@ class Trainer(Protocol):
 
 
 class Device(Protocol):
+    apart: bool  # whether it has a memory of its own
+
     def working(self, notice: Callable[[str], None]) -> AbstractContextManager["Device"]:
-        """Everything that is held on the device is made and used inside this."""
+        """What is held on the device inside this, and no longer referred to at its end, is given back then."""
 
     def block_count(self, degrees: NDArray[np.float64]) -> int: ...
 
@@ -58,49 +59,6 @@ class Gpu(Device, Protocol):
     def free_bytes(self) -> int: ...
 
 
-class Cpu:
-    def __init__(self, threads: int) -> None:
-        self._threads = threads
-
-    @contextmanager
-    def working(self, notice: Callable[[str], None]) -> Iterator["Cpu"]:
-        with announcing_compilation(notice):
-            yield self
-
-    def block_count(self, degrees: NDArray[np.float64]) -> int:
-        return cells.block_count(degrees)
-
-    def trainer(self, blocks: cells.Blocks, start: Start, *, shared: bool) -> Trainer:
-        return skipgram.Trainer(blocks, start, shared=shared, threads=self._threads)
-
-    def trainer_bytes(self, rows: int, dimension: int, *, shared: bool) -> int:
-        return 4 * rows * skipgram.row_width(dimension) * (1 if shared else 2)
-
-    def chunk_pairs(self, nodes: int) -> int:
-        return max(16 * nodes, 4_000_000)
-
-    def hold(self, value: T) -> T:
-        return value
-
-    def fetch(self, array: NDArray[Any]) -> NDArray[Any]:
-        return array
-
-    def empty(self, shape: tuple[int, ...], kind: DTypeLike) -> NDArray[Any]:
-        return np.empty(shape, kind)
-
-    def pieces(self, count: int) -> int:
-        return min(count, 4 * self._threads, 256)
-
-    def each(self, task: Callable[..., None], count: int, *arguments: object) -> None:
-        pieces = self.pieces(count)
-        task(0, 0, *arguments)  # compiles here, where Ctrl-C is heard
-        with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(lambda piece: task(piece, -(-count // pieces), *arguments), range(pieces)))
-
-    def tally(self, paths: NDArray[np.int32], visits: NDArray[np.int64]) -> None:
-        _tally(paths.reshape(-1), visits)
-
-
 def device(name: str, threads: int) -> Device:
     return gpu() if name == "cuda" else Cpu(threads)
 
@@ -115,9 +73,3 @@ def gpu() -> Gpu:
         return Cuda()
     except (ImportError, AttributeError) as error:  # a part is missing, or of another version
         raise AlgorithmError(f"device 'cuda' cannot be used: {error}. To mend the install: {_INSTALL}") from error
-
-
-@kernel
-def _tally(nodes: NDArray[np.int32], visits: NDArray[np.int64]) -> None:
-    for place in range(len(nodes)):
-        visits[np.uint64(nodes[place])] += 1

@@ -21,10 +21,14 @@ class Scratch:
         names = (f"temp.rows_{width}_{number}" for number in itertools.count())
         table = next(name for name in names if name not in self._lent)
         columns = ", ".join(f"c{column}" for column in range(width))
-        with self._store.transaction(write=False):
-            self._store.execute(f"CREATE TABLE IF NOT EXISTS {table} (_row INTEGER PRIMARY KEY, {columns})")
-            self._store.execute_many(f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * width)})", rows)
-        self._lent.add(table)
+        self._lent.add(table)  # first, since making the rows may borrow a table too
+        try:
+            with self._store.transaction(write=False):
+                self._store.execute(f"CREATE TABLE IF NOT EXISTS {table} (_row INTEGER PRIMARY KEY, {columns})")
+                self._store.execute_many(f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * width)})", rows)
+        except BaseException:
+            self._lent.remove(table)
+            raise
         return table
 
     def release(self, table: str) -> None:

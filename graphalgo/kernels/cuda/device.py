@@ -1,13 +1,15 @@
 """The GPU as a `Device`. Walks and pairs come from the CPU's own kernels, with a thread to each walk."""
 
+import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numba import cuda
 from numba.cuda.core import event
 from numba.cuda.cudadrv import driver, nvvm
+from numba.cuda.cudadrv.error import CudaDriverError
 from numba.cuda.descriptor import cuda_target
 from numpy.typing import DTypeLike, NDArray
 
@@ -21,15 +23,25 @@ from graphalgo.kernels.schedule import Start
 from graphalgo.kernels.walks import Walker, walk
 
 T = TypeVar("T")
+_OLDEST = (7, 5)
 
 
 class Cuda:
+    apart = True
+
     def __init__(self) -> None:
         if not driver.driver.is_available or not len(cuda.gpus):
             cause = " ".join(str(cuda.cuda_error() or "the driver lists none").split()).rstrip(": ")
             raise AlgorithmError(f"device 'cuda' found no usable NVIDIA GPU: {cause}")
         if not nvvm.is_available():
             raise ImportError("CUDA's compiler, libnvvm, is missing")
+        try:
+            capability = cuda.current_context().device.compute_capability
+        except CudaDriverError as error:
+            raise AlgorithmError(f"device 'cuda' cannot open the GPU, which may be full or taken: {error}") from error
+        if tuple(capability) < _OLDEST:
+            found, needed = (".".join(map(str, version)) for version in (capability, _OLDEST))
+            raise AlgorithmError(f"device 'cuda' needs compute capability {needed}, and this GPU has {found}")
         cuda_target.target_context.refresh()  # loads the compiler, so that a broken install is found now
 
     @contextmanager
@@ -37,13 +49,15 @@ class Cuda:
         try:
             with announcing_compilation(notice), announcing_compilation(notice, "GPU", event, "numba-cuda:run_pass"):
                 yield self
+        except BaseException as error:
+            traceback.clear_frames(error.__traceback__)  # whoever keeps the error would keep the GPU's memory
+            raise
         finally:
-            cuda.current_context().deallocations.clear()
+            _give_back()
 
     def free_bytes(self) -> int:
-        context = cuda.current_context()
-        context.deallocations.clear()
-        return int(context.get_memory_info().free)
+        _give_back()
+        return int(cuda.current_context().get_memory_info().free)
 
     def block_count(self, degrees: NDArray[np.float64]) -> int:
         return 1
@@ -74,6 +88,12 @@ class Cuda:
 
     def tally(self, paths: NDArray[np.int32], visits: NDArray[np.int64]) -> None:
         launch(_tally, paths.size, paths, visits)
+
+
+def _give_back() -> None:
+    """Numba frees arrays in batches, some time after their last use."""
+    with suppress(AttributeError):  # another library's memory manager may be plugged in
+        cuda.current_context().memory_manager.deallocations.clear()
 
 
 @kernel

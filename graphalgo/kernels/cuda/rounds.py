@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphalgo.kernels.cuda import ptx, warp
 from graphalgo.kernels.cuda.jit import WARP, helper, kernel
 from graphalgo.kernels.cuda.warp import DEPTH, QUANTUM, ROWS, SIDE, SPAN, Fixed, Floats
-from graphalgo.kernels.sampling import below, mix, resolve
+from graphalgo.kernels.sampling import below, fraction, mix, resolve
 from graphalgo.kernels.schedule import due, rate_at
 
 LARGEST = 64  # a value beyond this has diverged, and is about to wrap
@@ -22,7 +22,7 @@ MEAN_TILES = 64  # how many of a round's tiles make its means
 class Model(NamedTuple):
     matrix: Fixed  # the vertices' rows, then the contexts'
     width: int
-    contexts: int  # the row where those begin; 0 if the two are one
+    first_context: int  # the row where those begin; 0 if the two are one
     by_degree: NDArray[np.int64]
     by_noise: NDArray[np.int64]
     chances: Floats  # see `Blocks`
@@ -56,6 +56,7 @@ class Turn(NamedTuple):
     tiles: int  # in the whole round
     row: int
     step: float
+    dither: float  # see `warp.add`
 
 
 @helper
@@ -78,11 +79,12 @@ def draw(model: Model, plan: Plan, round_: int, number: int, lane: int) -> Turn:
         flip = (sample // plan.pairs + slot) & 1  # each pass over the pairs turns every one around
         row = plan.ends[2 * resolve(plan.by_weight, slot, mix(plan.key, sample)) + (flip ^ side)]
     else:
-        return Turn(False, False, tiles, int32(0), float32(0))
+        return Turn(False, False, tiles, int32(0), float32(0), float32(0))
     # All of a round's pushes on a row start from one position. On a hub they would overshoot, so they are shortened.
     pushes = model.chances[0, row] * float32(plan.as_end) + model.chances[1, row] * float32(plan.as_negative)
     step = min(float32(rate), float32(plan.most_push) / pushes)
-    return Turn(True, number < tiles, tiles, int32(row + side * model.contexts), step)
+    dither = float32(fraction(mix(mix(plan.key, ~round_), number * WARP + lane)) - 0.5) * float32(0.999)
+    return Turn(True, number < tiles, tiles, int32(row + side * model.first_context), step, dither)
 
 
 @kernel
@@ -132,7 +134,7 @@ def train(model: Model, plan: Plan, gate: NDArray[np.int32], start: int, stop: i
 @helper
 def _write(model: Model, turn: Turn, held: Floats, dots: Floats, means: int, column: int) -> None:
     if not turn.tile:
-        warp.attract(model.matrix, held, dots[0], turn.row, turn.step, column, model.width)
+        warp.attract(model.matrix, held, dots[0], (turn.row, turn.step, turn.dither), column, model.width)
         return
     shifts, weight = cuda.local.array((2, DEPTH), float32), float32(model.baseline) * float32(SIDE) * QUANTUM
     for side in range(2):
@@ -140,7 +142,7 @@ def _write(model: Model, turn: Turn, held: Floats, dots: Floats, means: int, col
             inside = model.baseline != 0 and column + j * WARP < model.width
             at = means + (1 - side) * model.width + column + j * WARP
             shifts[side, j] = float32(model.means[np.uint64(at)]) * weight if inside else float32(0)
-    warp.repel(model.matrix, held, dots, shifts, turn.row, turn.step, column, model.width)
+    warp.repel(model.matrix, held, dots, shifts, (turn.row, turn.step, turn.dither), column, model.width)
 
 
 @helper
@@ -151,7 +153,12 @@ def _add_to_means(model: Model, held: Floats, means: int, column: int, tiles: in
             for k in range(SIDE):
                 total += held[side * SIDE + k, j]
             if column + j * WARP < model.width:
-                warp.add(model.means, means + side * model.width + column + j * WARP, total / float32(SIDE * tiles))
+                warp.add(
+                    model.means,
+                    means + side * model.width + column + j * WARP,
+                    total / float32(SIDE * tiles),
+                    float32(0),
+                )
 
 
 @helper

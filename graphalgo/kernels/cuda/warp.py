@@ -23,6 +23,7 @@ _ALL = 0xFFFFFFFF
 
 Fixed = NDArray[np.int32]
 Floats = NDArray[np.float32]
+Own = tuple[int, float, float]  # a lane's row, the step of that row, and the lane's dither
 
 
 @helper
@@ -98,19 +99,17 @@ def sigmoid(x: float) -> float:
 
 
 @helper
-def attract(matrix: Fixed, held: Floats, pull: float, row: int, step: float, column: int, width: int) -> None:
-    """Move each end of pair k towards the other, by lane k's `pull` times the `step` of the row's own lane."""
+def attract(matrix: Fixed, held: Floats, pull: float, own: Own, column: int, width: int) -> None:
+    """Move each end of pair k towards the other, by lane k's `pull` times the row's step."""
     change = cuda.local.array(DEPTH, float32)
     for r in range(ROWS):
         for j in range(DEPTH):
             change[j] = held[r ^ SIDE, j]
-        _move(matrix, change, r, row, step * pull, column, width)
+        _move(matrix, change, r, own, pull, column, width)
 
 
 @helper
-def repel(
-    matrix: Fixed, held: Floats, pushes: Floats, shifts: Floats, row: int, step: float, column: int, width: int
-) -> None:
+def repel(matrix: Fixed, held: Floats, pushes: Floats, shifts: Floats, own: Own, column: int, width: int) -> None:
     """Move members and negatives apart by `pushes`, laid out as the dots are. Each side also moves by its shift."""
     change = cuda.local.array(DEPTH, float32)
     for m in range(SIDE):
@@ -118,13 +117,13 @@ def repel(
             change[j] = shifts[0, j]
         for k in range(SIDE):
             _add(change, cuda.shfl_sync(_ALL, pushes[m], k), held, SIDE + k)
-        _move(matrix, change, m, row, -step, column, width)
+        _move(matrix, change, m, own, float32(-1), column, width)
     for k in range(SIDE):
         for j in range(DEPTH):
             change[j] = shifts[1, j]
         for m in range(SIDE):
             _add(change, cuda.shfl_sync(_ALL, pushes[m], k), held, m)
-        _move(matrix, change, SIDE + k, row, -step, column, width)
+        _move(matrix, change, SIDE + k, own, float32(-1), column, width)
 
 
 @helper
@@ -134,13 +133,15 @@ def _add(change: Floats, factor: float, held: Floats, r: int) -> None:
 
 
 @helper
-def _move(matrix: Fixed, change: Floats, r: int, row: int, step: float, column: int, width: int) -> None:
-    at, size = cuda.shfl_sync(_ALL, row, r) * width + column, cuda.shfl_sync(_ALL, step, r)
+def _move(matrix: Fixed, change: Floats, r: int, own: Own, factor: float, column: int, width: int) -> None:
+    row, step, dither = own
+    at, size = cuda.shfl_sync(_ALL, row, r) * width + column, cuda.shfl_sync(_ALL, step * factor, r)
     for j in range(DEPTH):
         if column + j * WARP < width:
-            add(matrix, at + j * WARP, change[j] * size)
+            add(matrix, at + j * WARP, change[j] * size, dither)
 
 
 @helper
-def add(matrix: Fixed, at: int, value: float) -> None:
-    ptx.add(matrix, at, libdevice.float2int_rn(value * ONE))
+def add(matrix: Fixed, at: int, value: float, dither: float) -> None:
+    """With a `dither` that is uniform within ±1/2, changes of less than a quantum still count on average."""
+    ptx.add(matrix, at, libdevice.float2int_rn(value * ONE + dither))
