@@ -1,0 +1,155 @@
+"""NetSMF and NetMF, beside other programs and alone."""
+
+import json
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+from scipy import sparse
+
+import graphalgo
+from benchmarks.datasets import BLOG, DATA, Dataset
+from benchmarks.programs import DIMENSION, GRAPHALGO, SEEDS, THREADS, measure, typical
+from benchmarks.report import header, row
+
+GRAPHS = "cora", "email_eu_core", "ppi", "wikipedia_pos", "blogcatalog", "dblp", "youtube_77k"
+ROUNDS = {"ppi": (1000, 50), "blogcatalog": (100, 10)}  # and after how many the authors' program merges its samples
+LIGHTNE_RATIOS = 1, 2, 4, 8  # its samples, in units of window x n ln n
+
+
+@dataclass(frozen=True)
+class Numbered:
+    """The peers' view of a graph: the nodes that have edges, numbered from 0, with no weights or loops."""
+
+    dataset: Dataset
+    ids: np.ndarray
+    adjacency: sparse.csr_array
+
+    @classmethod
+    def of(cls, dataset):
+        edges = [(edge["_from"], edge["_to"]) for edge in dataset.rows("edges") if edge["_from"] != edge["_to"]]
+        ids, ends = np.unique(edges, return_inverse=True)
+        one_way = sparse.csr_array((np.ones(len(edges)), ends.reshape(-1, 2).T), shape=(len(ids), len(ids)))
+        return cls(dataset, ids, one_way + one_way.T)
+
+    def write_arcs(self, path):
+        np.savetxt(path, np.column_stack(self.adjacency.nonzero()), "%d")
+        return path
+
+    def write_ligra(self, path):
+        numbers = [len(self.ids), self.adjacency.nnz, *self.adjacency.indptr[:-1], *self.adjacency.indices]
+        path.write_text("\n".join(map(str, ["AdjacencyGraph", *numbers])))
+        return path
+
+    def score(self, vectors):
+        return self.dataset.micro_f1(dict(zip(self.ids.tolist(), vectors, strict=True)))
+
+
+def _ours(dataset, folder, algorithm, runs=3, **given):
+    """The cost from the edge file to a file of vectors, and their score."""
+    output, params = folder / "ours.npz", json.dumps({"threads": THREADS, **given})
+    command = GRAPHALGO, "embed", dataset.edges, "-o", output, "--algorithm", algorithm, "--params", params
+    return typical([measure(*command) for _ in range(runs)]), _score(dataset, output)
+
+
+def _score(dataset, path):
+    with np.load(path) as file:
+        return dataset.micro_f1(dict(zip(file["_id"].tolist(), file["embedding_result"], strict=True)))
+
+
+def _show(graph, program, cost, score):
+    row(graph, program, cost.seconds, round(cost.megabytes), score)
+
+
+def _start(folder):
+    """Fill the compile cache."""
+    header("graph", "program", "seconds", "peak MB", "micro-F1")
+    (folder / "ring.txt").write_text("".join(f"{node} {(node + 1) % 600}\n" for node in range(600)))
+    for algorithm, params in (("netmf", "{}"), ("netsmf", "{rounds: 1}")):
+        measure(
+            GRAPHALGO, "embed", folder / "ring.txt", "-o", folder / "v", "--algorithm", algorithm, "--params", params
+        )
+
+
+def netsmf(options, folder):
+    """Equal rounds, as whole processes. Ours is the median of 3; the authors' program runs once, at rank 256."""
+    _start(folder)
+    (folder / "log").write_text("log4j.rootLogger=OFF\n")
+    for name, (rounds, merging) in ROUNDS.items():
+        dataset, label = Dataset(DATA / name), f"{name}, {rounds} rounds"
+        _show(label, "graphalgo", *_ours(dataset, folder, "netsmf", rounds=rounds))
+        _show(label, "graphalgo, no propagation", *_ours(dataset, folder, "netsmf", rounds=rounds, propagate=False))
+        if options.netsmf:
+            graph, output = Numbered.of(dataset), folder / "theirs"
+            flags = {"filename": graph.write_arcs(folder / "arcs"), "output_svd": output, "log4cxx": folder / "log"}
+            flags |= {"rounds": rounds, "check_point": merging, "rank": 256}
+            flags |= {"num_threads_sampling": THREADS, "num_threads_svd": THREADS}
+            cost = measure(options.netsmf, *(f"-{flag}={value}" for flag, value in flags.items()))
+            vectors = np.loadtxt(f"{output}.U") * np.sqrt(np.loadtxt(f"{output}.S"))
+            _show(label, "authors' C++", cost, graph.score(vectors[:, :DIMENSION]))
+
+
+def netmf(options, folder):
+    """BlogCatalog, as whole processes. Ours is the median of 3; the recipe runs once."""
+    _start(folder)
+    _show("blogcatalog", "graphalgo", *_ours(BLOG, folder, "netmf"))
+    graph, output = Numbered.of(BLOG), folder / "theirs.npy"
+    recipe = sys.executable, Path(__file__).with_name("run_netmf.py"), graph.write_arcs(folder / "arcs")
+    cost = measure("env", f"OPENBLAS_NUM_THREADS={THREADS}", *recipe, output, DIMENSION)
+    _show("blogcatalog", "the authors' recipe", cost, graph.score(np.load(output)))
+
+
+def lightne(options, folder):
+    """YouTube, 77K nodes, as whole processes, at several budgets. Medians of 3."""
+    _start(folder)
+    dataset = Dataset(DATA / "youtube_77k")
+    _show("youtube_77k", "graphalgo, rounds: 1", *_ours(dataset, folder, "netsmf", rounds=1))
+    _show("youtube_77k", "graphalgo", *_ours(dataset, folder, "netsmf"))
+    graph, output = Numbered.of(dataset), folder / "theirs"
+    threads = [f"{name}_THREADS={THREADS}" for name in ("NUM", "OMP_NUM", "MKL_NUM")]
+    for ratio in LIGHTNE_RATIOS if options.lightne else ():
+        flags = {"walklen": 10, "rounds": 1, "rank": 256, "dim": DIMENSION, "pro_out": output}
+        flags |= {"sample_ratio": ratio, "mem_ratio": ratio / 2}
+        command = options.lightne, "-s", *(part for flag, value in flags.items() for part in (f"-{flag}", value))
+        cost = typical([measure("env", *threads, *command, graph.write_ligra(folder / "graph")) for _ in range(3)])
+        vectors = np.fromfile(output, np.float32).reshape(-1, DIMENSION)
+        _show("youtube_77k", f"LightNE, sample_ratio {ratio}", cost, graph.score(vectors))
+
+
+def netsmf_large(options, folder):
+    """The --large graph, as whole processes, one run each. LINE gets the samples that take at least as long."""
+    if not options.large:
+        print("Left out: give --large.")
+        return
+    _start(folder)
+    dataset = Dataset(options.large)
+    limit, score = _ours(dataset, folder, "netsmf", runs=1)
+    _show("large", "netsmf", limit, score)
+    for order in (1, 2):
+        for millions in range(100, 1000, 50):
+            cost, score = _ours(dataset, folder, "line", runs=1, train_order=order, samples=millions * 10**6)
+            if cost.seconds >= limit.seconds:
+                break
+        _show("large", f"line, order {order}, {millions}M samples", cost, score)
+
+
+def factorisers(options, folder):
+    """Micro-F1 with and without propagation, and the seconds from arrays to arrays with it; means of 3 seeds."""
+    header("graph", "algorithm", "seconds", "plain", "propagated")
+    for name in GRAPHS:
+        dataset, output = Dataset(DATA / name), folder / "v.npz"
+        with graphalgo.connect() as db:
+            db.load_edges(dataset.edges)
+            for algorithm in ("netsmf",) if name in ("dblp", "youtube_77k") else ("netsmf", "netmf"):
+                seconds, scores = [], {False: [], True: []}
+                for propagate in scores:
+                    for seed in SEEDS:
+                        call = db.algo(algorithm).params(propagate=propagate, seed=seed, threads=THREADS)
+                        seconds.append(call.write(file={"filename": output})[0]["engineTime"])
+                        scores[propagate].append(_score(dataset, output))
+                row(name, algorithm, mean(seconds[len(SEEDS) :]), mean(scores[False]), mean(scores[True]))
+
+
+JOBS = netsmf, netmf, lightne, netsmf_large, factorisers

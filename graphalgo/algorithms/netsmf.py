@@ -1,0 +1,119 @@
+"""NetSMF: U√Σ of a sparse estimate, from random walks, of the matrix that factorisation.py states.
+
+Qiu, Dong, Ma, Li, Wang, Wang and Tang, 2019. NetSMF: Large-Scale Network Embedding as Sparse Matrix Factorization.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, factorisation, param
+from graphalgo.algorithms.factorisation import PROPAGATE_HELP, Footprint, Matrix, MatrixParams
+from graphalgo.errors import counted
+from graphalgo.kernels import sparsifier
+from graphalgo.kernels.team import MOST_THREADS, Team
+
+MAX_SAMPLES = 10**15
+
+# The exact matrix is the better buy on small graphs, and on larger ones the denser they are.
+_SMALL, _NODES_PER_DEGREE, _LARGEST_EXACT = 4096, 256, 16_384
+_MOST_EXACT_WORK = 10**11  # nodes x edges x window
+# Sparse graphs need few rounds, and dense ones many.
+_FEWEST_SAMPLES, _MOST_SAMPLES, _DEGREE_PER_ROUND = 2 * 10**7, 10**9, 3
+_MOST_ROOM = 1 << 28  # entries
+
+
+@dataclass(frozen=True, kw_only=True)
+class Params(MatrixParams):
+    propagate: bool = param(True, help=PROPAGATE_HELP)
+    rounds: int | None = param(
+        None,
+        ge=1,
+        le=MAX_SAMPLES,
+        help="Draw rounds x window x edges path samples. Left out: chosen from the graph, or the matrix is exact.",
+    )
+    samples: int | None = param(None, ge=1, le=MAX_SAMPLES, help="The number of path samples, instead of rounds.")
+
+
+def netsmf(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
+    """
+    >>> triangles = CSR.from_edges(6, [0, 1, 2, 3, 4, 5], [1, 2, 0, 4, 5, 3])
+    >>> vectors = netsmf(triangles, Params(dimension=2, rounds=100), Job(1, lambda done, total: None, lambda text: 0))
+    >>> round(float(vectors[0] @ vectors[1]), 2), round(abs(float(vectors[0] @ vectors[3])), 2)
+    (1.0, 0.0)
+    """
+    samples = resolve(graph, params).samples
+
+    def build(team: Team, linked: CSR, key: int) -> Matrix:
+        if not samples:
+            job.notice("the matrix is exact, since that is cheap here; give rounds to sample it")
+            return factorisation.exact(team, linked, params)
+        job.notice(f"drawing {counted(samples, 'path sample')} (rounds: {samples / params.window / graph.edges:g})")
+        counts = sparsifier.walk_counts(linked, samples, params.window)
+        walks = sparsifier.plan(linked, counts, params.window, params.neg_num, key)
+        return factorisation.sparse(team, sparsifier.sample(team, walks))
+
+    return factorisation.embed(graph, params, job, build, samples or factorisation.estimate_exact(graph, params).work)
+
+
+def resolve(graph: CSR, params: Params) -> Params:
+    """`samples` is left empty where the matrix will be exact."""
+    if params.samples or not graph.edges or (not params.rounds and _prefers_exact(graph, params.window)):
+        return params
+    rounds = params.rounds or _rounds(graph, params.window)
+    samples = rounds * params.window * graph.edges
+    if samples > MAX_SAMPLES:
+        raise ParameterError(
+            f"rounds x window x edges is {samples:.3g}, and may be {MAX_SAMPLES:.0e} at most", "rounds"
+        )
+    return replace(params, rounds=rounds, samples=samples)
+
+
+def _prefers_exact(graph: CSR, window: int) -> bool:
+    n = factorisation.linked_nodes(graph)
+    largest = min(max(_SMALL, _NODES_PER_DEGREE * 2 * graph.edges / n), _LARGEST_EXACT)
+    return window == 1 or (n <= largest and n * graph.edges * window <= _MOST_EXACT_WORK)
+
+
+def _rounds(graph: CSR, window: int) -> int:
+    one, degree = window * graph.edges, 2 * graph.edges / factorisation.linked_nodes(graph)
+    rounds = max(min(int(degree / _DEGREE_PER_ROUND), _MOST_SAMPLES // one), _FEWEST_SAMPLES // one, 1)
+    while rounds > 1 and sparsifier.most_entries(rounds * np.diff(graph.indptr), window).sum() > _MOST_ROOM:
+        rounds = rounds * 3 // 4
+    return rounds
+
+
+def estimate(graph: CSR, params: Params) -> Estimate:
+    samples = resolve(graph, params).samples
+    if not samples or not graph.edges:
+        return factorisation.estimate_exact(graph, params)
+    return Estimate(factorisation.peak(graph, params, _footprint(graph, params, samples)), samples, "path samples")
+
+
+def _footprint(graph: CSR, params: Params, samples: int) -> Footprint:
+    counts, n = sparsifier.walk_counts(graph, samples, params.window), factorisation.linked_nodes(graph)
+    kept = 8 * sparsifier.entries(graph, counts, params.window, params.neg_num) + 8 * n
+    tables = 16 * graph.edges * bool(graph.weights.min() < graph.weights.max())
+    return Footprint(kept, tables + max(kept, tables) + n * (28 + 8 * min(params.threads or 1, MOST_THREADS)))
+
+
+def smaller(graph: CSR, params: Params) -> Iterator[tuple[str, int]]:
+    """Fewer rounds, and then one round with fewer dimensions."""
+    if not graph.edges:
+        return
+    rounds = _rounds(graph, params.window)
+    while rounds:
+        footprint = _footprint(graph, params, rounds * params.window * graph.edges)
+        yield f"rounds: {rounds}", factorisation.peak(graph, params, footprint)
+        rounds = rounds // 3 or int(rounds > 1)
+    dimension = params.dimension
+    while dimension := dimension // 2:
+        memory = factorisation.peak(graph, replace(params, dimension=dimension), footprint)
+        yield f"rounds: 1, dimension: {dimension}", memory
+
+
+NETSMF = Algorithm(
+    "netsmf", "Factorises a sparse sample of DeepWalk's matrix.", Params, netsmf, estimate, resolve, smaller=smaller
+)

@@ -1,0 +1,93 @@
+"""The top eigenpairs of D^-½ A D^-½, by subspace iteration with a Chebyshev filter.
+
+Every component has the eigenvalue 1, with a known vector. These are kept out of the search, or a few hundred small
+components would take all of its room.
+
+Zhou, Saad, Tiago and Chelikowsky, 2006. Self-consistent-field calculations using Chebyshev-filtered subspace iteration.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.graph import CSR
+from graphalgo.kernels import chain, svd
+from graphalgo.kernels.products import Panel, panel, product, split
+from graphalgo.kernels.team import Team
+
+SPARE = 32  # columns beyond those wanted
+_GAIN = 2e4  # the most that one filter favours a direction; float32 still holds the others
+_HIGHEST_DEGREE, _MOST_FILTERS = 50, 20
+_SETTLED = 1e-3  # the change of any eigenvalue from one filter to the next, as a part of their distance from 1
+_SMALLEST = 1e-4
+
+
+def top(
+    team: Team, graph: CSR, components: NDArray[np.int32], count: int, key: int
+) -> tuple[NDArray[np.float64], Panel]:
+    """The largest `count` eigenvalues but for each component's 1, falling, and their unit vectors. Only positive
+    ones are given."""
+    roots = np.sqrt(graph.degrees)
+    values = graph.weights / chain.along_edges(graph, roots) / roots[graph.indices]
+    matrix = split(graph.indptr, graph.indices, values.astype(np.float32))
+    width = svd.basis_width(graph.n, count + SPARE)
+    basis, image = panel(graph.n, width), panel(graph.n, width)
+    deflation = _Deflation(graph, components, width)
+
+    def ritz_pairs() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        product(team, matrix, basis, image)
+        found, axes = np.linalg.eigh(svd.inner(team, basis, image))
+        return found[::-1], axes[:, ::-1]
+
+    team.begin(passes=150)
+    if width >= graph.n:
+        np.fill_diagonal(basis, 1)
+        deflation.apply(team, basis)
+        found, axes = ritz_pairs()
+    else:
+        svd.randomise(team, basis, key)
+        deflation.apply(team, basis)
+        found = np.zeros(width)
+        for _ in range(_MOST_FILTERS):
+            basis, image = _filter(team, graph, values, max(found[-1], 0), basis, image)
+            deflation.apply(team, basis)
+            svd.orthonormalise(team, basis)
+            before, (found, axes) = found, ritz_pairs()
+            if np.abs(found.clip(0) - before.clip(0))[:count].max(initial=0) <= _SETTLED * (1 - found[count]):
+                break
+    found = found[:count][found[:count] > _SMALLEST]
+    # From the image and not the basis: there a very light node's entries are as small as they should be.
+    vectors = svd.narrowed(basis, len(found))
+    svd.transform(team, image, axes[:, : len(found)] / found, vectors)
+    return found, vectors
+
+
+def _filter(
+    team: Team, graph: CSR, values: NDArray[np.float64], cut: float, basis: Panel, spare: Panel
+) -> tuple[Panel, Panel]:
+    """Apply the polynomial that stays within ±1 from -1 to `cut`, and rises fastest above. Gives the panel that has
+    the result, and the other."""
+    radius, centre = (cut + 1) / 2, (cut - 1) / 2
+    rise = math.acosh(max((1 - centre) / radius, 1 + 1e-9))
+    doubled = chain.with_diagonal(graph, values * (2 / radius), -2 * centre / radius)
+    product(team, doubled, basis, spare)
+    for degree in range(1, min(int(math.acosh(_GAIN) / rise), _HIGHEST_DEGREE)):
+        product(team, doubled, spare, basis, basis, -2 if degree == 1 else -1)  # each is twice Chebyshev's
+        basis, spare = spare, basis
+    return spare, basis
+
+
+class _Deflation:
+    """Takes each component's eigenvector of 1 out of a panel."""
+
+    def __init__(self, graph: CSR, components: NDArray[np.int32], width: int) -> None:
+        entries = np.sqrt(graph.degrees / np.bincount(components, graph.degrees)[components]).astype(np.float32)
+        members = np.argsort(components, kind="stable").astype(np.int32)
+        self._gather = split(np.concatenate([[0], np.cumsum(np.bincount(components))]), members, entries[members])
+        self._spread = split(np.arange(graph.n + 1), components, -entries)
+        self._parts = panel(int(components.max()) + 1, width)
+
+    def apply(self, team: Team, tall: Panel) -> None:
+        product(team, self._gather, tall, self._parts)
+        product(team, self._spread, self._parts, tall, tall)
