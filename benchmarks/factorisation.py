@@ -16,7 +16,7 @@ from benchmarks.report import header, row
 
 GRAPHS = "cora", "email_eu_core", "ppi", "wikipedia_pos", "blogcatalog", "dblp", "youtube_77k"
 ROUNDS = {"ppi": (1000, 50), "blogcatalog": (100, 10)}  # and after how many the authors' program merges its samples
-LIGHTNE_RATIOS = 1, 2, 4, 8  # its samples, in units of window x n ln n
+LIGHTNE_RATIOS = 0.25, 0.5, 1  # its samples, in units of window x n ln n
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,15 @@ class Numbered:
         return self.dataset.micro_f1(dict(zip(self.ids.tolist(), vectors, strict=True)))
 
 
-def _ours(dataset, folder, algorithm, runs=3, **given):
-    """The cost from the edge file to a file of vectors, and their score."""
+def _embed(edges, folder, algorithm, runs, given):
+    """The cost from the edge file to a file of vectors."""
     output, params = folder / "ours.npz", json.dumps({"threads": THREADS, **given})
-    command = GRAPHALGO, "embed", dataset.edges, "-o", output, "--algorithm", algorithm, "--params", params
-    return typical([measure(*command) for _ in range(runs)]), _score(dataset, output)
+    command = GRAPHALGO, "embed", edges, "-o", output, "--algorithm", algorithm, "--params", params
+    return typical([measure(*command) for _ in range(runs)])
+
+
+def _ours(dataset, folder, algorithm, runs=3, **given):
+    return _embed(dataset.edges, folder, algorithm, runs, given), _score(dataset, folder / "ours.npz")
 
 
 def _score(dataset, path):
@@ -64,13 +68,15 @@ def _show(graph, program, cost, score):
 
 
 def _start(folder):
-    """Fill the compile cache."""
+    _warm_up(folder)
     header("graph", "program", "seconds", "peak MB", "micro-F1")
+
+
+def _warm_up(folder):
+    """Fill the compile cache."""
     (folder / "ring.txt").write_text("".join(f"{node} {(node + 1) % 600}\n" for node in range(600)))
-    for algorithm, params in (("netmf", "{}"), ("netsmf", "{rounds: 1}")):
-        measure(
-            GRAPHALGO, "embed", folder / "ring.txt", "-o", folder / "v", "--algorithm", algorithm, "--params", params
-        )
+    _embed(folder / "ring.txt", folder, "netmf", 1, {})
+    _embed(folder / "ring.txt", folder, "netsmf", 1, {"rounds": 1})
 
 
 def netsmf(options, folder):
@@ -111,7 +117,7 @@ def lightne(options, folder):
     threads = [f"{name}_THREADS={THREADS}" for name in ("NUM", "OMP_NUM", "MKL_NUM")]
     for ratio in LIGHTNE_RATIOS if options.lightne else ():
         flags = {"walklen": 10, "rounds": 1, "rank": 256, "dim": DIMENSION, "pro_out": output}
-        flags |= {"sample_ratio": ratio, "mem_ratio": ratio / 2}
+        flags |= {"sample_ratio": ratio, "mem_ratio": ratio}
         command = options.lightne, "-s", *(part for flag, value in flags.items() for part in (f"-{flag}", value))
         cost = typical([measure("env", *threads, *command, graph.write_ligra(folder / "graph")) for _ in range(3)])
         vectors = np.fromfile(output, np.float32).reshape(-1, DIMENSION)
@@ -135,8 +141,27 @@ def netsmf_large(options, folder):
         _show("large", f"line, order {order}, {millions}M samples", cost, score)
 
 
+def netsmf_growth(options, folder):
+    """Random power-law graphs, the second and third with ten times the edges. Whole processes, and `engineTime`."""
+    _warm_up(folder)
+    header("nodes", "edges", "params", "seconds", "of which netsmf", "peak MB", "estimated MB")
+    rng, edges = np.random.default_rng(0), folder / "edges.txt"
+    for nodes, count in ((10**5, 3 * 10**5), (10**6, 3 * 10**6), (10**5, 3 * 10**6)):
+        pull = np.arange(10, nodes + 10) ** -0.7
+        ends = np.arange(count) % nodes, rng.permutation(nodes)[rng.choice(nodes, count, p=pull / pull.sum())]
+        np.savetxt(edges, np.column_stack(ends), "%d")
+        with graphalgo.connect() as db:
+            db.load_edges(edges)
+            for given in ({}, {"rounds": 1}):
+                call = db.algo("netsmf").params(**given, threads=THREADS)
+                alone = call.write(file={"filename": folder / "v.npz"})[0]["engineTime"]
+                cost, estimate = _embed(edges, folder, "netsmf", 1, given), call.estimate()[0]["memory_bytes"]
+                row(nodes, count, given, cost.seconds, alone, round(cost.megabytes), round(estimate / 1e6))
+
+
 def factorisers(options, folder):
     """Micro-F1 with and without propagation, and the seconds from arrays to arrays with it; means of 3 seeds."""
+    _warm_up(folder)
     header("graph", "algorithm", "seconds", "plain", "propagated")
     for name in GRAPHS:
         dataset, output = Dataset(DATA / name), folder / "v.npz"
@@ -152,4 +177,4 @@ def factorisers(options, folder):
                 row(name, algorithm, mean(seconds[len(SEEDS) :]), mean(scores[False]), mean(scores[True]))
 
 
-JOBS = netsmf, netmf, lightne, netsmf_large, factorisers
+JOBS = netsmf, netmf, lightne, netsmf_large, netsmf_growth, factorisers

@@ -148,7 +148,7 @@ def peak(graph: CSR, params: MatrixParams, matrix: Footprint) -> int:
         return result
     width = svd.basis_width(n, params.dimension + svd.SPARE)
     vectors = 4 * n * width
-    phases = [matrix.building, matrix.kept + svd.memory(n, width, params.threads or 1), vectors + result]
+    phases = [matrix.building, matrix.kept + 2 * vectors, vectors + result]
     if params.propagate:
         phases += [vectors + 22 * arcs, vectors + 8 * arcs + 8 * n * min(row_width(params.dimension), width)]
-    return 12 * arcs + 32 * n + max(phases)
+    return 12 * arcs + 32 * n + svd.scratch(n, width, params.threads or 1) + max(phases)

@@ -58,9 +58,9 @@ def estimate(graph: CSR, params: Params) -> Estimate:
         return factorisation.estimate_exact(graph, params)
     n = factorisation.linked_nodes(graph)
     entries, width = strips.floats(n), svd.basis_width(n, params.rank - 1 + spectrum.SPARE)
-    searching = svd.memory(n, width, params.threads or 1) + 68 * graph.edges
-    footprint = Footprint(4 * entries, max(searching, 4 * entries + 4 * n * width))
-    return Estimate(factorisation.peak(graph, params, footprint), entries, "entries")
+    footprint = Footprint(4 * entries, 4 * n * width + max(4 * n * width + 68 * graph.edges, 4 * entries))
+    memory = factorisation.peak(graph, params, footprint) + svd.scratch(n, width, params.threads or 1)
+    return Estimate(memory, entries, "entries")
 
 
 def smaller(graph: CSR, params: Params) -> Iterator[tuple[str, int]]:

@@ -101,7 +101,7 @@ def _footprint(graph: CSR, params: Params, samples: int) -> Footprint:
 
 def smaller(graph: CSR, params: Params) -> Iterator[tuple[str, int]]:
     """Fewer rounds, and then one round with fewer dimensions."""
-    if not graph.edges:
+    if not graph.edges or (params.window == 1 and not params.samples):
         return
     rounds = _rounds(graph, params.window)
     while rounds:

@@ -5,8 +5,9 @@ from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
 from graphalgo.kernels.jit import kernel
-from graphalgo.kernels.products import Block, split
+from graphalgo.kernels.products import Block, spans, split
 
+_SLICE = 1 << 21  # entries between returns to Python
 _RAREST = 1e30  # float32 holds this; a still smaller share of the weight counts as its inverse
 
 
@@ -22,7 +23,8 @@ def heaviest_first(graph: CSR) -> tuple[NDArray[np.int64], CSR]:
     ends = np.empty(graph.n, np.int64)
     ends[nodes] = indptr[:-1]
     indices, weights = np.empty_like(graph.indices), np.empty_like(graph.weights)
-    _transpose(graph.indptr, graph.indices, graph.weights, nodes, ends, indices, weights)
+    for first, last in spans(np.diff(indptr), _SLICE):
+        _transpose(graph.indptr, graph.indices, graph.weights, nodes, first, last, ends, indices, weights)
     return nodes, CSR(indptr, indices, weights)
 
 
@@ -32,12 +34,14 @@ def _transpose(
     indices: NDArray[np.int32],
     weights: NDArray[np.float64],
     nodes: NDArray[np.int64],
+    first: int,
+    last: int,
     ends: NDArray[np.int64],
     new_indices: NDArray[np.int32],
     new_weights: NDArray[np.float64],
 ) -> None:
     """Each node in turn adds itself to its neighbours' new rows, which leaves them sorted."""
-    for place in range(len(nodes)):
+    for place in range(first, last):
         for entry in range(indptr[nodes[place]], indptr[nodes[place] + 1]):
             end = ends[indices[entry]]
             new_indices[end], new_weights[end] = place, weights[entry]

@@ -5,7 +5,7 @@ A dense matrix here is a panel: C-ordered float32, with rows of whole cache line
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
@@ -33,6 +33,13 @@ class Block(NamedTuple):
     indices: NDArray[np.int32]
     values: NDArray[np.float32]
 
+    def frozen(self) -> "Block":
+        """With read-only views. Numba would compile the product anew for each mixture of the two kinds."""
+        views: list[Any] = [array.view() for array in self[1:]]
+        for view in views:
+            view.setflags(write=False)
+        return Block(self.first, *views)
+
 
 def panel(rows: int, columns: int) -> Panel:
     """Zeros, with the columns padded to whole cache lines."""
@@ -52,7 +59,7 @@ def spans(costs: NDArray[np.int64], size: int) -> list[tuple[int, int]]:
 def split(indptr: NDArray[np.int64], indices: NDArray[np.int32], values: NDArray[np.float32]) -> list[Block]:
     """A CSR matrix as blocks of about equal work, which share its arrays."""
     cuts = spans(np.diff(indptr) + _ROW, _BLOCK)
-    return [Block(first, indptr[first : last + 1], indices, values) for first, last in cuts]
+    return [Block(first, indptr[first : last + 1], indices, values).frozen() for first, last in cuts]
 
 
 def product(
@@ -74,10 +81,7 @@ def product(
 
 def multiply(block: Block, dense: Panel, out: Panel, addend: Panel | None = None, factor: float = 1) -> None:
     """One block's rows of `product`, on the calling thread."""
-    first, *arrays = block
-    indptr, indices, values = (np.asarray(array).view() for array in arrays)
-    for array in (indptr, indices, values):
-        array.setflags(write=False)  # or numba would compile once for each mixture
+    first, indptr, indices, values = block
     added = out if addend is None else addend
     _multiply(indptr, indices, values, dense, out[first:], added[first:], 0.0 if addend is None else float(factor))
 

@@ -21,7 +21,7 @@ from graphalgo.kernels.team import Team
 _ABREAST = 512  # walks that step together, so that their reads from memory overlap
 _SLICE = 1 << 20  # steps between returns to Python
 _BLOCK = 1 << 17  # entries, at most
-_ARENA = 1 << 22  # entries; the system backs an array this large with large pages, which are far quicker to get
+_ARENA = 1 << 23  # entries; an array this large comes in large pages, which are quick to get, and goes back when freed
 _PILOT_STEPS, _FEWEST_PILOTS, _MOST_PILOTS = 1 << 21, 8, 256
 _SATURATED = 4  # steps for each node of the graph; more of them hardly change how many entries a row keeps
 
@@ -41,8 +41,9 @@ class Walks(NamedTuple):
 def walk_counts(graph: CSR, samples: int, window: int) -> NDArray[np.int64]:
     """How many walks start at each node. A path sample has two ends, so it is worth two steps."""
     neighbours = np.diff(graph.indptr)
-    rounds, rest = divmod(samples, window * graph.edges)
-    return np.asarray(np.ceil(neighbours * (rest / (window * graph.edges))), np.int64) + rounds * neighbours
+    rounds, rest = samples // (window * graph.edges), samples / (window * graph.edges) % 1
+    counts: NDArray[np.int64] = rounds * neighbours + np.ceil(neighbours * rest).astype(np.int64)
+    return counts
 
 
 def plan(graph: CSR, counts: NDArray[np.int64], window: int, negatives: float, key: int) -> Walks:
@@ -99,7 +100,7 @@ class Sampler:
     def rows(self, first: int, last: int, advance: Callable[[float], None] = lambda done: None) -> Block:
         walks, room = self._walks, int(self._walks.room[first:last].sum()) + 1
         if room > len(self._indices):
-            size = max(room, min(_ARENA, len(walks.room) ** 2, int(walks.before[-1]) * walks.window))
+            size = max(room, min(_ARENA, int(walks.room.sum()) // 2))
             self._indices, self._values = np.empty(size, np.int32), np.empty(size, np.float32)
         block = Block(first, np.zeros(last - first + 1, np.int64), self._indices, self._values)
         low, high = walks.before[[first, last]].tolist()
@@ -112,7 +113,7 @@ class Sampler:
         kept = block.indptr[-1]
         self._indices, self._values = self._indices[kept:], self._values[kept:]
         values = block.values[:kept]
-        return block._replace(indices=block.indices[:kept], values=np.log(values, out=values))
+        return block._replace(indices=block.indices[:kept], values=np.log(values, out=values)).frozen()
 
 
 @kernel
@@ -128,11 +129,12 @@ def _sample(
     block: Block,
 ) -> tuple[int, int]:
     """Take the walks numbered `start` to `stop`. They carry on from `row`, which has seen `distinct` nodes so far."""
+    work = np.empty((2, _ABREAST), np.int64)
     for low in range(start, stop, _ABREAST):
         high = min(low + _ABREAST, stop)
         _set_out(walks, row, low, high, tape[0])
         for step in range(1, walks.window):
-            _step(walks, mix(walks.key, step), low, high, tape[step - 1], tape[step])
+            _step(walks, mix(mix(walks.key, step), low), high - low, tape[step - 1], tape[step], work)
         walk = low
         while walk < high:
             count, end = walks.before[row + 1] - walks.before[row], min(walks.before[row + 1], high)
@@ -169,14 +171,22 @@ def _set_out(walks: Walks, row: int, low: int, high: int, nodes: NDArray[np.int3
 
 
 @helper
-def _step(walks: Walks, key: int, low: int, high: int, here: NDArray[np.int32], there: NDArray[np.int32]) -> None:
-    for at in range(high - low):
-        node, bits = np.uint64(np.uint32(here[at])), mix(key, low + at)
+def _step(
+    walks: Walks, key: int, count: int, here: NDArray[np.int32], there: NDArray[np.int32], work: NDArray[np.int64]
+) -> None:
+    """A loop for each read that waits on another. In short loops, the processor has many reads under way at once."""
+    draws, slots = work[0], work[1]
+    for at in range(count):
+        draws[at] = mix(key, at)
+    for at in range(count):
+        node = np.uint64(np.uint32(here[at]))
         first = walks.indptr[node]
-        slot = first + below(walks.indptr[node + np.uint64(1)] - first, bits)
-        if len(walks.table):
-            slot = resolve(walks.table, slot, bits)
-        there[at] = walks.indices[np.uint64(slot)]
+        slots[at] = first + below(walks.indptr[node + np.uint64(1)] - first, draws[at])
+    if len(walks.table):
+        for at in range(count):
+            slots[at] = resolve(walks.table, slots[at], draws[at])
+    for at in range(count):
+        there[at] = walks.indices[np.uint64(slots[at])]
 
 
 @helper

@@ -17,7 +17,7 @@ from graphalgo.kernels.team import Team
 Strips = list[NDArray[np.float32]]
 
 SIDE = 256
-WALKED = 32  # columns that take their steps together; few, so that they stay in the cache
+WALKED = 64  # columns that take their steps together; few, so that they stay in the cache
 
 
 def floats(n: int) -> int:

@@ -25,13 +25,14 @@ _MOST_SUMS, _SUMMED = 64, 1 << 21  # the partial sums of a Gram matrix, and abou
 
 
 def basis_width(n: int, wanted: int) -> int:
-    return row_width(n if n <= _SMALL else min(wanted, n))
+    """The columns of the search. The whole space is as cheap as half of it, and exact."""
+    return row_width(n if n <= max(_SMALL, 2 * wanted) else wanted)
 
 
-def memory(n: int, width: int, threads: int) -> int:
-    """The bytes of two panels, and of working on them."""
+def scratch(n: int, width: int, threads: int) -> int:
+    """The bytes that work on panels takes, besides the panels."""
     parts = len(_shares(n, width))
-    return 8 * n * width + 8 * width**2 * (parts + 5) + 12 * min(n, _ROWS) * width * min(threads, parts)
+    return 8 * width**2 * (parts + 5) + 12 * min(n, _ROWS) * width * min(threads, parts)
 
 
 def factorise(team: Team, times: Times, n: int, dimension: int, key: int) -> Panel:
