@@ -16,7 +16,7 @@ from benchmarks.report import header, row
 
 GRAPHS = "cora", "email_eu_core", "ppi", "wikipedia_pos", "blogcatalog", "dblp", "youtube_77k"
 ROUNDS = {"ppi": (1000, 50), "blogcatalog": (100, 10)}  # and after how many the authors' program merges its samples
-LIGHTNE_RATIOS = 0.25, 0.5, 1  # its samples, in units of window x n ln n
+LIGHTNE_RATIOS = 0.125, 0.25, 1  # its samples, in units of window x n ln n
 
 
 @dataclass(frozen=True)

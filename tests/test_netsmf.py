@@ -107,4 +107,4 @@ def test_dense_graphs_get_more_rounds_and_large_ones_fewer():
         return resolve(communities(n, degree=degree), Params()).rounds
 
     assert rounds(8000, 60) is None
-    assert rounds(17_000, 100) > rounds(17_000, 20) > rounds(400_000, 3) == 1
+    assert rounds(17_000, 100) > rounds(17_000, 20) > rounds(600_000, 2) == 1

@@ -88,41 +88,34 @@ def embed(
         vectors = svd.factorise(team, matrix.times, linked.n, params.dimension, keys[1])
         del matrix
         if params.propagate:
-            _drop_noise(team, vectors)
+            _to_unit_length(team, vectors)
             vectors = svd.principal(team, propagate(team, linked, vectors), params.dimension, recycled=vectors)
+            _to_unit_length(team, vectors)
         result = np.zeros((graph.n, params.dimension), np.float32)
-        _deliver(team, vectors[:, : params.dimension], nodes, result, unit=params.propagate)
+        _deliver(team, vectors[:, : params.dimension], nodes, result)
     return result
 
 
-def _lengths(rows: Panel) -> NDArray[np.float32]:
-    squares: NDArray[np.float32] = np.einsum("ij,ij->i", rows, rows)
-    return np.sqrt(squares)
+def _to_unit_length(team: Team, vectors: Panel) -> None:
+    """A component that got none of the dimensions stays zero: its rounding noise is not blown up."""
+
+    def scale(rows: slice) -> None:
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors[rows], vectors[rows]))
+        vectors[rows] /= np.where(lengths < NEGLIGIBLE, np.inf, lengths)[:, None]
+
+    team.map(scale, svd.pieces(len(vectors), _PIECE))
 
 
-def _drop_noise(team: Team, vectors: Panel) -> None:
-    """A component that got none of the dimensions stays zero, and is not blown up to unit length."""
-
-    def clear(rows: slice) -> None:
-        vectors[rows][_lengths(vectors[rows]) < NEGLIGIBLE] = 0
-
-    team.map(clear, svd.pieces(len(vectors), _PIECE))
-
-
-def _deliver(team: Team, vectors: Panel, nodes: NDArray[np.int64], result: Panel, *, unit: bool) -> None:
+def _deliver(team: Team, vectors: Panel, nodes: NDArray[np.int64], result: Panel) -> None:
     """Put the rows in their nodes' places, with the sign that makes each column's largest magnitude positive."""
-
-    def extremes(rows: slice) -> tuple[Panel, Panel]:
-        if unit:
-            lengths = _lengths(vectors[rows])
-            vectors[rows] /= np.where(lengths < NEGLIGIBLE**2, np.inf, lengths)[:, None]
-        return vectors[rows].min(axis=0), vectors[rows].max(axis=0)
 
     def place(rows: slice) -> None:
         result[nodes[rows], : len(signs)] = vectors[rows] * signs + np.float32(0)  # the sum turns -0 into 0
 
     pieces = svd.pieces(len(vectors), _PIECE)
-    lows, highs = zip(*team.map(extremes, pieces), strict=True)
+    lows, highs = zip(
+        *team.map(lambda rows: (vectors[rows].min(axis=0), vectors[rows].max(axis=0)), pieces), strict=True
+    )
     signs = np.where(np.max(highs, axis=0) < -np.min(lows, axis=0), np.float32(-1), np.float32(1))
     team.map(place, pieces)
 

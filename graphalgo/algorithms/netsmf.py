@@ -80,7 +80,11 @@ def _prefers_exact(graph: CSR, window: int) -> bool:
 def _rounds(graph: CSR, window: int) -> int:
     one, degree = window * graph.edges, 2 * graph.edges / factorisation.linked_nodes(graph)
     rounds = max(min(int(degree / _DEGREE_PER_ROUND), _MOST_SAMPLES // one), _FEWEST_SAMPLES // one, 1)
-    while rounds > 1 and sparsifier.most_entries(rounds * np.diff(graph.indptr), window).sum() > _MOST_ROOM:
+
+    def room() -> int:
+        return int(sparsifier.most_entries(sparsifier.walk_counts(graph, rounds * one, window), window).sum())
+
+    while rounds > 1 and room() > _MOST_ROOM:
         rounds = rounds * 3 // 4
     return rounds
 

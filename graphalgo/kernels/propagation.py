@@ -24,7 +24,7 @@ def propagate(team: Team, graph: CSR, vectors: Panel) -> Panel:
     points = np.cos(np.pi * (np.arange(_DEGREE + 1) + 0.5) / (_DEGREE + 1))  # Chebyshev's
     highest, *lower = np.polyfit(points, 1 - np.exp(_THETA - _THETA * (1 - _MU - points) ** 2 / 2), _DEGREE)
     here, spares = vectors, [panel(*vectors.shape), panel(*vectors.shape)]
-    team.begin(passes=_DEGREE + 4)
+    team.begin(passes=_DEGREE + 5)
     for coefficient in [*lower, 0]:  # Horner's rule
         product(team, steps, here, spares[0], vectors, coefficient / highest)
         here, spares = spares[0], spares[::-1]

@@ -39,11 +39,16 @@ class Walks(NamedTuple):
 
 
 def walk_counts(graph: CSR, samples: int, window: int) -> NDArray[np.int64]:
-    """How many walks start at each node. A path sample has two ends, so it is worth two steps."""
-    neighbours = np.diff(graph.indptr)
-    rounds, rest = samples // (window * graph.edges), samples / (window * graph.edges) % 1
-    counts: NDArray[np.int64] = rounds * neighbours + np.ceil(neighbours * rest).astype(np.int64)
-    return counts
+    """How many walks start at each node. A path sample has two ends, so it is worth two steps.
+
+    Any counts are unbiased. Half go by edges and half evenly, since by edges alone a leaf's row is mostly noise.
+
+    >>> walk_counts(CSR.from_edges(6, [0, 0, 0, 0], [1, 2, 3, 4]), samples=4000, window=10).tolist()
+    [280, 130, 130, 130, 130, 0]
+    """
+    shares = graph.indptr[1:] / graph.indptr[-1] + np.cumsum(graph.connected) / np.count_nonzero(graph.connected)
+    counts: NDArray[np.int64] = np.diff(np.rint(shares * (samples / window)).astype(np.int64), prepend=0)
+    return np.maximum(counts, graph.connected, out=counts)
 
 
 def plan(graph: CSR, counts: NDArray[np.int64], window: int, negatives: float, key: int) -> Walks:
