@@ -14,7 +14,7 @@ from benchmarks.datasets import BLOG, DATA, Dataset
 from benchmarks.programs import DIMENSION, GRAPHALGO, SEEDS, THREADS, measure, typical
 from benchmarks.report import header, row
 
-GRAPHS = "cora", "email_eu_core", "ppi", "wikipedia_pos", "blogcatalog", "dblp", "youtube_77k"
+GRAPHS = "cora", "email_eu_core", "ppi", "wikipedia_pos", "blogcatalog", "dblp"
 ROUNDS = {"ppi": (1000, 50), "blogcatalog": (100, 10)}  # and after how many the authors' program merges its samples
 LIGHTNE_RATIOS = 0.125, 0.25, 1  # its samples, in units of window x n ln n
 
@@ -167,7 +167,7 @@ def factorisers(options, folder):
         dataset, output = Dataset(DATA / name), folder / "v.npz"
         with graphalgo.connect() as db:
             db.load_edges(dataset.edges)
-            for algorithm in ("netsmf",) if name in ("dblp", "youtube_77k") else ("netsmf", "netmf"):
+            for algorithm in ("netsmf",) if name == "dblp" else ("netsmf", "netmf"):
                 seconds, scores = [], {False: [], True: []}
                 for propagate in scores:
                     for seed in SEEDS:
