@@ -4,12 +4,13 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import alone, machines, peers, programs, walking
+from benchmarks import alone, factorisation, machines, peers, programs, walking
 from benchmarks.datasets import BLOG
 
 
 def main():
     jobs = peers.speed, peers.large, peers.grape, peers.quality, alone.threads, alone.shapes, alone.modes, alone.startup
+    jobs += factorisation.JOBS
     jobs += walking.node2vec, walking.walks, walking.depth, walking.fastrp
     jobs += machines.gpu, machines.gpu_quality, machines.cores
     benchmarks = {job.__name__: job for job in jobs}
@@ -17,6 +18,8 @@ def main():
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(benchmarks)}; none runs all")
     parser.add_argument("--line", type=Path, help="the LINE authors' compiled program")
     parser.add_argument("--grape", type=Path, help="a Python that has ensmallen")
+    parser.add_argument("--netsmf", type=Path, help="the NetSMF authors' compiled program")
+    parser.add_argument("--lightne", type=Path, help="the compiled LightNE")
     parser.add_argument("--pecanpy", type=Path, help="a Python that has PecanPy and fastnode2vec")
     parser.add_argument("--large", type=Path, help="a folder with edges.tsv and labels.tsv of a large graph")
     options = parser.parse_args()

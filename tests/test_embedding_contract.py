@@ -23,12 +23,14 @@ from graphalgo.engine import machine
 
 ENTRIES = distribution("graphalgo").entry_points.select(group="graphalgo.algorithms")
 BUILT_IN = [entry.name for entry in ENTRIES if entry.load().embeds]
-# Parameters under which a run on a ring of 1,000 does not end.
+# Parameters under which a run on a ring of 8,000 nodes takes far more than a second.
 ENDLESS = {
     "line": "{samples: 1000000000000}",
+    "netmf": "{rank: 0, window: 1000, threads: 1}",
+    "netsmf": "{samples: 1000000000000}",
     "deepwalk": "{walk_num: 1000000000}",
     "node2vec": "{walk_num: 1000, loop_num: 100000, p: 2}",
-    "fastRP": f"{{dimension: 30000, iterationWeights: {[1] * 1000}}}",
+    "fastRP": f"{{dimension: 4096, iterationWeights: {[1] * 1000}}}",
 }
 TRIANGLES = "a b{0} / b c{0} / c a{0} / x y{0} / y z{0} / z x{0}"
 
@@ -177,9 +179,9 @@ def test_separate_components(algorithm):
 
 def test_a_hub_costs_memory_in_proportion_to_its_edges_or_is_refused(algorithm, db, monkeypatch):
     db.load_edges(("hub", leaf) for leaf in range(100_000))
-    assert db.algo(algorithm).estimate()[0]["memory_bytes"] < 1e9
+    assert db.algo(algorithm).estimate()[0]["memory_bytes"] < 1e9 or algorithm == "netmf"  # its matrix is dense
     monkeypatch.setattr(machine, "available_memory", lambda: 60_000_000)
-    with pytest.raises(graphalgo.AlgorithmError, match=r"would need about 0\.\d\d GB .* would fit"):
+    with pytest.raises(graphalgo.AlgorithmError, match=r"would need about \d+\.\d\d GB .* would fit"):
         embed(db, algorithm)
 
 
@@ -213,9 +215,10 @@ def test_the_defaults_find_structure(algorithm):
 
 
 def test_ctrl_c_stops_within_a_second_and_changes_nothing(algorithm):
-    db = graph(ring(1000), path="g.db")
+    db = graph("a b / b c", path="g.db")
     db.algo(algorithm).params(dimension=4).write(file={"filename": "v.csv"}, db={"property": "v"})
     before = Path("v.csv").read_bytes(), list(db.query("find().nodes() as n return n{*}"))
+    db.load_edges(pairwise([*range(8000), 0]), schema="ring")
     db.load_nodes(["z"])  # its notice tells us when the run is about to start
     statement = (
         f"algo({algorithm}).params({ENDLESS[algorithm]}).write({{file: {{filename: 'v.csv'}}, db: {{property: 'v'}}}})"
@@ -229,7 +232,7 @@ def test_ctrl_c_stops_within_a_second_and_changes_nothing(algorithm):
         finally:
             process.kill()
         assert "Traceback" not in process.stderr.read()
-    assert (Path("v.csv").read_bytes(), list(db.query("find().nodes() as n return n{*} limit 1000"))) == before
+    assert (Path("v.csv").read_bytes(), list(db.query("find().nodes() as n return n{*} limit 3"))) == before
     assert [task["status"] for task in db.query("show().task()")] == ["done", "stopped"]
 
 

@@ -17,6 +17,7 @@ from graphalgo.kernels import chain, products, strips, svd
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.products import Block, Panel
 from graphalgo.kernels.propagation import propagate
+from graphalgo.kernels.sampling import keys
 from graphalgo.kernels.skipgram import row_width
 from graphalgo.kernels.team import Team
 
@@ -75,17 +76,17 @@ def embed(
 ) -> NDArray[np.float32]:
     """`build` makes the matrix of the renumbered graph from a random key, in so many `stages`. Progress is reported
     as a part of `work`."""
-    keys = (np.random.SeedSequence(params.seed % 2**64).generate_state(2, np.uint64) >> np.uint64(1)).tolist()
+    matrix_key, svd_key = keys(params.seed, 2)
     team = Team(job.threads, lambda done: job.progress(int(done * work), work), stages + 1 + params.propagate)
     with announcing_compilation(job.notice), team:
         nodes, linked = chain.heaviest_first(graph)
-        matrix = build(team, linked, keys[0])
+        matrix = build(team, linked, matrix_key)
         if matrix.largest < _FAINT:
             # So it is in a star: a walk of even length is on either side exactly as often as chance has it.
             matrix = _neighbours(team, linked, params.neg_num)
             advice = "the matrix of window: 1 is used instead" if matrix.largest else "try a lower neg_num"
             job.notice(f"no pair of nodes meets over {params.neg_num:g} x as often as by chance; {advice}")
-        vectors = svd.factorise(team, matrix.times, linked.n, params.dimension, keys[1])
+        vectors = svd.factorise(team, matrix.times, linked.n, params.dimension, svd_key)
         del matrix
         if params.propagate:
             _to_unit_length(team, vectors)

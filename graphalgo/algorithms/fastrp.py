@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, EmbeddingParams, Estimate, FeatureParams, Job, ParameterError, param
-from graphalgo.kernels import products
+from graphalgo.kernels import chain, products
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.skipgram import row_width
 from graphalgo.kernels.team import Team
@@ -55,8 +55,7 @@ def fastrp(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     True
     """
     weights = np.trim_zeros(params.iterationWeights, "b")
-    shares = (graph.weights / np.repeat(graph.degrees, np.diff(graph.indptr))).astype(np.float32)
-    blocks = products.split(graph.indptr, graph.indices, shares)
+    blocks = products.split(graph.indptr, graph.indices, chain.transitions(graph))
     last, new = start(graph, params, job.features), products.panel(graph.n, params.dimension)
     result = np.zeros((graph.n, params.dimension), np.float32)
 

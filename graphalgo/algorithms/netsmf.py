@@ -99,7 +99,7 @@ def estimate(graph: CSR, params: Params) -> Estimate:
 def _footprint(graph: CSR, params: Params, samples: int) -> Footprint:
     counts, n = sparsifier.walk_counts(graph, samples, params.window), factorisation.linked_nodes(graph)
     kept = 8 * sparsifier.entries(graph, counts, params.window, params.neg_num) + 8 * n
-    tables = 16 * graph.edges * bool(graph.weights.min() < graph.weights.max())
+    tables = 16 * graph.edges * graph.weighted
     return Footprint(kept, tables + max(kept, tables) + n * (28 + 8 * min(params.threads or 1, MOST_THREADS)))
 
 

@@ -52,8 +52,7 @@ def walk_counts(graph: CSR, samples: int, window: int) -> NDArray[np.int64]:
 
 
 def plan(graph: CSR, counts: NDArray[np.int64], window: int, negatives: float, key: int) -> Walks:
-    weighted = graph.weights.min() < graph.weights.max()
-    table = alias_tables(graph.weights, graph.indptr) if weighted else np.empty(0, np.int64)
+    table = alias_tables(graph.weights, graph.indptr)
     before = np.concatenate([[0], np.cumsum(counts)])
     scales, room = rarities(graph.degrees, window * negatives), most_entries(counts, window)
     return Walks(graph.indptr, graph.indices, table, scales, before, int(counts.max()), room, window, key)
@@ -169,7 +168,7 @@ def _set_out(walks: Walks, row: int, low: int, high: int, nodes: NDArray[np.int3
         first, degree = walks.indptr[row], walks.indptr[row + 1] - walks.indptr[row]
         turn = (below(degree, mix(key, -1 - row)) + walk) % degree
         for number in range(walk, min(walks.before[row + 1], high)):
-            slot = resolve(walks.table, first + turn, mix(key, number)) if len(walks.table) else first + turn
+            slot = resolve(walks.table, first + turn, mix(key, number))
             nodes[np.uint64(number - low)] = walks.indices[np.uint64(slot)]
             turn = turn + 1 if turn + 1 < degree else 0
         walk, row = walks.before[row + 1], row + 1
