@@ -32,7 +32,7 @@ def test_the_formula(weights, beta, dimension):
 def test_the_start_is_sparse_and_even():
     random = start(random_graph(2499, 9000), Params(dimension=512), None)
     values, counts = np.unique(random, return_counts=True)
-    np.testing.assert_allclose(values, [-(50**0.5), 0, 50**0.5], rtol=1e-6)
+    assert (values / values.max()).tolist() == [-1, 0, 1]
     np.testing.assert_allclose(counts / random.size, [0.01, 0.98, 0.01], rtol=0.03)
 
 
@@ -40,6 +40,12 @@ def test_no_node_of_a_long_chain_comes_out_as_zeros():
     vectors, notices = embed(graph(ring(20_000)), "fastRP")
     assert all(vector.any() for vector in vectors.values())
     assert notices == []
+
+
+@pytest.mark.parametrize("beta", [-100, -1, 100])
+def test_degrees_far_apart_do_not_underflow(beta):
+    vectors, _ = embed(graph("a b 1e25 / b c 1e25 / x y 1 / y z 1"), "fastRP", normalizationStrength=beta)
+    assert all(np.linalg.norm(vector) > 0.5 for vector in vectors.values())
 
 
 def test_quality(db, data):

@@ -52,6 +52,13 @@ def test_walks_with_no_pairs_or_too_many_are_refused(params):
         embed(graph("a b"), "deepwalk", **params)
 
 
+def test_too_little_training_is_noticed():
+    db = graph(ring(2000))
+    assert embed(db, "deepwalk", dimension=4)[1] == []
+    for params in ({"walk_length": 10, "walk_num": 1}, {"sub_sample_alpha": 1e-6}, {"learning_rate": 1e-4}):
+        assert "too few to learn much" in embed(db, "deepwalk", dimension=4, **params)[1][0]
+
+
 def test_many_chunks_give_the_same_bytes_on_any_threads(monkeypatch):
     monkeypatch.setattr(Cpu, "chunk_pairs", lambda self, nodes: 100_000)
     db = graph(ring(3000))

@@ -21,6 +21,7 @@ from graphalgo.kernels.team import Team
 
 MAX_STEPS = 1000
 _MOST_WEIGHT = 1e9
+_RANGE = 1e14  # rows' scales stay between this and its inverse, so that float32 holds their squares
 _PARTS = 1000  # of the progress
 
 
@@ -80,10 +81,10 @@ def fastrp(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
 
 
 def start(graph: CSR, params: Params, features: NDArray[np.float64] | None) -> products.Panel:
-    """L R. Each feature is first scaled to a mean square of 1, as the random columns have."""
+    """L R, times a constant. Each feature is first scaled to a mean square of 1, as the random columns have."""
     rng = np.random.default_rng(params.seed % 2**64)
     powers = params.normalizationStrength * np.log(np.where(graph.connected, graph.degrees, graph.degrees.max()))
-    scales = np.exp(powers - powers.max())
+    scales = _RANGE * np.maximum(np.exp(powers - powers.max()), _RANGE**-2)
     panel, random = products.panel(graph.n, params.dimension), params.dimension - (params.propertyDimension or 0)
     if random:
         _scatter(panel, random, scales, rng)

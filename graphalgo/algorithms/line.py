@@ -46,7 +46,7 @@ class Params(TrainingParams):
     learning_rate: float | None = param(
         None, gt=0, lt=1, help="The rate at the start. Left out: 0.0175, or up to 0.05 on less than the default budget."
     )
-    depth: int = param(1, ge=1, le=500, help="Over 1, pairs come from walks of up to so many steps, not from edges.")
+    depth: int = param(1, ge=1, le=40, help="Over 1, pairs come from walks of up to so many steps, not from edges.")
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -24,6 +24,7 @@ from graphalgo.kernels.walks import walker
 _USUAL_ALPHA = 0.001
 _START_LENGTH = 0.2  # from word2vec's far shorter vectors, a good part of a single pass goes to growing them
 _LARGEST_WALK = 1_000_000  # one thread cuts a walk into pairs, and does not stop for Ctrl-C
+_LEAST_TRAINING = 10  # samples per node times the rate; below this the vectors are mostly their random start
 _COUNTING = 20  # about how many times longer it takes to learn from a walk than to make it
 
 
@@ -75,13 +76,13 @@ def _train(graph: CSR, params: Params, job: Job, device: Device) -> NDArray[np.f
         params.last_rate(params.learning_rate),
         lesson_key,
     )
-    total = shape.walks * (1 + _COUNTING * params.loop_num)
 
     def report(loop: int, share: float) -> None:
-        job.progress(int(shape.walks * (1 + _COUNTING * (loop + share))), total)
+        done = (1 + _COUNTING * (loop + share)) / (1 + _COUNTING * params.loop_num)
+        job.progress(int(done * whole.samples), whole.samples)
 
     corpus = Corpus(device, walker(graph, starts, walk_key, p=params.p, q=params.q), shape)
-    visits = corpus.visits(lambda walks: job.progress(walks, total))
+    visits = corpus.visits(lambda walks: report(0, (walks / shape.walks - 1) / _COUNTING))
     kept = _chances_of_staying(visits, _alpha(graph, params)) * (visits >= params.min_frequency)
     kept[visits * kept < 1] = 0
     if rare := np.count_nonzero(graph.connected & (kept == 0)):
@@ -91,9 +92,15 @@ def _train(graph: CSR, params: Params, job: Job, device: Device) -> NDArray[np.f
     blocks = cells.deal(visits * kept, device.block_count(visits * kept), visits)
     start = Start(params.dimension, _START_LENGTH * (3 / params.dimension) ** 0.5, start_key)
     trainer = device.trainer(blocks, start, shared=False)
+    samples = 0
     for loop in range(params.loop_num):
         lesson = whole.portion(loop, loop + 1, params.loop_num)
-        corpus.teach(trainer, blocks, kept, lesson, partial(report, loop), every_pair=True)
+        samples += corpus.teach(trainer, blocks, kept, lesson, partial(report, loop), every_pair=True)
+    if (each := samples / np.count_nonzero(kept)) * params.learning_rate < _LEAST_TRAINING:
+        job.notice(
+            f"{each:,.0f} samples per node is too few to learn much at this learning_rate;"
+            " the defaults give about 8,000. Raise walk_num, walk_length or loop_num"
+        )
     del corpus
     return trainer.finish()
 

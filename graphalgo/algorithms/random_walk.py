@@ -40,6 +40,8 @@ def random_walk(graph: CSR, params: Params, job: Job) -> Walks:
     [[0, 1, 0], [1, 0, 1], [2, -1, -1]]
     """
     starts = np.arange(graph.n) if job.chosen is None else job.chosen
+    if params.walk_length == 1:
+        job.notice("walk_length is 1, so each walk is only its start")
     bias = params if isinstance(params, BiasParams) else BiasParams()
     cpu, (key,) = Cpu(job.threads), keys(params.seed, 1)
     with cpu.working(job.notice):

@@ -160,6 +160,8 @@ def _write_walks(run: Run, task: tasks.Task, file: FileTarget) -> None:
         write_walks(file.path, run.projection.ids or [], batches())
     task.engine_seconds = time.perf_counter() - started
     task.result |= {"file": file.filename, "rows": len(numbers)}
+    if len(numbers) < walks.count:
+        run.context.notice(f"limit kept the file to {len(numbers):,} of {counted(walks.count, 'walk')}")
 
 
 def _targets(

@@ -81,8 +81,8 @@ class Corpus:
         progress: Callable[[float], None],
         *,
         every_pair: bool = False,
-    ) -> None:
-        """One pass. It takes the lesson's samples, or else `every_pair` once in each direction.
+    ) -> int:
+        """One pass takes the lesson's samples, or else `every_pair` once in each direction, and gives their number.
 
         `kept` is each node's chance of staying in a walk, and `progress` is told the share that is done.
         """
@@ -90,11 +90,14 @@ class Corpus:
         def report(walks: range, samples: int, done: int) -> None:
             progress((walks.start + len(walks) * done / samples) / self._shape.walks)
 
+        taken = 0
         for pairs, walks in self.pairs(blocks, kept, lesson.key):
             part = lesson.portion(walks.start, walks.stop, self._shape.walks)
             if samples := 2 * int(pairs.bounds[-1]) if every_pair else part.samples:
                 trainer.train(pairs, replace(part, samples=samples), partial(report, walks, samples))
             progress(walks.stop / self._shape.walks)
+            taken += samples
+        return taken
 
     def pairs(self, blocks: cells.Blocks, kept: NDArray[np.float64], key: int) -> Iterator[tuple[cells.Pairs, range]]:
         """Each chunk's pairs, good until the next is asked for, and the numbers of its walks."""
