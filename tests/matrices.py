@@ -1,6 +1,7 @@
 """Small weighted graphs, and the NetMF matrix in plain numpy."""
 
 import numpy as np
+from support import adjacency
 
 from graphalgo.algorithms import CSR, Job
 
@@ -24,10 +25,6 @@ def full(n, blocks):
         rows = first + np.repeat(np.arange(len(indptr) - 1), np.diff(indptr))
         np.add.at(matrix, (rows, indices[entries]), values[entries])
     return matrix
-
-
-def adjacency(graph):
-    return full(graph.n, [(0, graph.indptr, graph.indices, graph.weights)])
 
 
 def trunc_log(matrix):

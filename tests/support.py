@@ -72,7 +72,7 @@ def random_graph(nodes, edges, seed=0):
     return CSR.from_edges(nodes + 1, source, (source + step) % nodes, rng.uniform(0.2, 3, edges) ** 2)
 
 
-def dense(network):
+def adjacency(network):
     weights = np.zeros((network.n, network.n))
     weights[np.repeat(np.arange(network.n), np.diff(network.indptr)), network.indices] = network.weights
     return weights

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from matrices import QUIET, adjacency, communities, error, gram_error, u_root_sigma
+from matrices import QUIET, communities, error, gram_error, u_root_sigma
 from scipy.special import iv
-from support import embed, graph, ring
+from support import adjacency, cosine, embed, graph, ring
 
 import graphalgo
 from benchmarks.datasets import Dataset
@@ -16,7 +16,7 @@ from graphalgo.algorithms.netmf import NETMF
 from graphalgo.algorithms.netsmf import NETSMF
 from graphalgo.engine import machine
 from graphalgo.kernels import sparsifier, svd, team
-from graphalgo.kernels.products import panel
+from graphalgo.kernels.panels import panel
 from graphalgo.kernels.propagation import propagate
 from graphalgo.kernels.team import Team
 
@@ -85,9 +85,9 @@ def test_the_unit_of_the_weights_does_not_matter(algorithm, params):
 
 @pytest.mark.parametrize("algorithm", ["netmf", "netsmf"])
 def test_an_empty_matrix_is_explained(algorithm):
-    star = graph(" / ".join(f"hub {leaf}" for leaf in range(700)))
+    star = graph(" / ".join(f"hub {leaf}" for leaf in range(5000)))
     vectors, notices = embed(star, algorithm, dimension=4)
-    assert all(vector.any() for vector in vectors.values())
+    assert cosine(vectors["1"], vectors["4000"]) > 0.99
     assert any("the matrix of window: 1 is used instead" in notice for notice in notices)
     vectors, notices = embed(star, algorithm, dimension=4, neg_num=50)
     assert not np.any(list(vectors.values()))
@@ -99,6 +99,21 @@ def test_components_without_a_dimension_stay_zero():
     vectors, notices = embed(pairs, "netsmf", dimension=8)
     assert {id_ for id_, vector in vectors.items() if vector.any()} == {f"{side}{i}" for side in "ab" for i in range(8)}
     assert any(notice.startswith("184 nodes with edges came out as zeros") for notice in notices)
+
+
+def test_the_residue_in_such_components_is_not_blown_up(db, data):
+    db.load_edges(Dataset(data / "cora").edges)
+    plain, propagated = (embed(db, "netsmf", dimension=64, propagate=flag)[0] for flag in (False, True))
+    faint = [id_ for id_, vector in plain.items() if np.linalg.norm(vector) < 1e-3]
+    assert len(faint) > 50
+    assert not np.any([propagated[id_] for id_ in faint])
+
+
+@pytest.mark.parametrize("algorithm", ["netmf", "netsmf"])
+def test_a_crowded_out_main_component_is_noticed(algorithm):
+    cliques = (f"{clique}.{i} {clique}.{j}" for clique in range(30) for i in range(20) for j in range(i))
+    _, notices = embed(graph(" / ".join([ring(100), *cliques])), algorithm, dimension=16)
+    assert any("31 components, and the largest got only" in notice for notice in notices)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array, diags_array
-from support import cosine, dense, embed, graph, random_graph, ring
+from support import adjacency, cosine, embed, graph, random_graph, ring
 
 import graphalgo
 from benchmarks.datasets import Dataset
@@ -18,7 +18,7 @@ def test_the_formula(weights, beta, dimension):
     random = start(network, Params(dimension=dimension), None)[:, :dimension].astype(float)
     degrees = np.maximum(network.degrees, 1e-9)
     step, level = (
-        diags_array(1 / degrees) @ csr_array(dense(network)),
+        diags_array(1 / degrees) @ csr_array(adjacency(network)),
         diags_array((degrees / degrees.sum()) ** beta) @ random,
     )
     expected = np.zeros_like(random)

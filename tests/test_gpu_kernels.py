@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 from scipy.stats import chisquare
-from support import dense, needs_gpu, random_graph
+from support import adjacency, needs_gpu, random_graph
 
 from graphalgo.kernels import cells, devices
 from graphalgo.kernels.schedule import Lesson, Start
@@ -86,7 +86,7 @@ def test_edge_and_negative_frequencies_follow_their_distributions(turns, shuffle
     for round_ in turns(trainer, pairs._replace(shuffled=shuffled), Lesson(samples, 5, 0.001, 0.001, 3)):
         for tile, rows, steps in round_:
             np.add.at(seen[int(tile)], (node_of_row[rows[:8]], node_of_row[rows[8:]]), steps[:8] > 0)
-    for counts, law in zip(seen, (dense(network), np.outer(network.degrees, network.degrees**0.75)), strict=True):
+    for counts, law in zip(seen, (adjacency(network), np.outer(network.degrees, network.degrees**0.75)), strict=True):
         assert not counts[law == 0].any()
         assert chisquare(counts[law > 0], law[law > 0] * counts.sum() / law.sum()).pvalue > 0.001
     assert seen[0].sum() == samples

@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 from numba import njit
 from scipy.stats import chisquare
-from support import ROOT, dense, needs_gpu, random_graph
+from support import ROOT, adjacency, needs_gpu, random_graph
 
 from graphalgo.graph import CSR
 from graphalgo.kernels import cells, devices, skipgram, steps, tape, turns
+from graphalgo.kernels.panels import panel
 from graphalgo.kernels.sampling import alias_tables
 from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.simd import LANES
@@ -51,7 +52,7 @@ def sigmoid(x):
 
 def stepped(kernel, rows, count, width, scale, *more):
     """A random matrix in float64, and the same after the kernel has run on these rows of it."""
-    matrix = skipgram.aligned_zeros(64, width)
+    matrix = panel(64, width)
     matrix[:] = np.random.default_rng(width).normal(0, scale / width**0.25, matrix.shape)
     before = matrix.astype(float)
     kernel(
@@ -145,7 +146,7 @@ def test_edge_and_negative_frequencies_follow_their_distributions():
                 pushed, (nodes(k, length, tile, model.vertex), nodes(model.members + k, length, tile, model.context)), 1
             )
 
-    weights = dense(graph)
+    weights = adjacency(graph)
     degrees = weights.sum(axis=1)
     for seen, law in ((pulled, weights), (pushed, np.outer(degrees, degrees**0.75))):
         assert not seen[law == 0].any()

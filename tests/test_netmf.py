@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-from matrices import QUIET, adjacency, communities, gram_error, netmf_matrix, trunc_log, u_root_sigma
+from matrices import QUIET, communities, gram_error, netmf_matrix, trunc_log, u_root_sigma
+from scipy.linalg import block_diag
+from support import adjacency
 
 from graphalgo.algorithms import CSR
 from graphalgo.algorithms.netmf import Params, netmf
-from graphalgo.kernels import chain, spectrum
+from graphalgo.kernels import spectrum
 from graphalgo.kernels.team import Team
 
 
@@ -58,13 +60,14 @@ def test_a_rank_that_covers_the_graph_is_exact():
 def test_the_eigenpairs_match_lapack(degree):
     graph = communities(900, degree=degree, spread=0.3)
     with Team(2) as team:
-        values, vectors = spectrum.top(team, graph, chain.components(graph), 40, key=0)
+        values, vectors = spectrum.top(team, graph, 40, key=0)
     np.testing.assert_allclose(values, np.linalg.eigvalsh(normalised(graph))[-2:-42:-1], atol=2e-3)
     np.testing.assert_allclose(normalised(graph) @ vectors, vectors * values, atol=5e-3)
 
 
-def test_small_components_do_not_use_up_the_rank():
-    main, triangle = communities(400), CSR.from_edges(3, [0, 1, 2], [1, 2, 0])
-    graph = joined(main, *[triangle] * 100)
-    vectors = netmf(graph, Params(rank=20, dimension=400), QUIET)
-    assert gram_error(vectors, u_root_sigma(approximate_matrix(graph, 100 + 20), 400)) < 0.02
+def test_every_component_has_the_whole_rank():
+    parts = [communities(400), communities(300, seed=1), *[CSR.from_edges(9, range(8), range(1, 9))] * 20]
+    graph = joined(*parts)
+    own = [approximate_matrix(part, 6, negatives=part.degrees.sum() / graph.degrees.sum()) for part in parts]
+    vectors = netmf(graph, Params(rank=6, dimension=500), QUIET)
+    assert gram_error(vectors, u_root_sigma(block_diag(*own), 500)) < 0.03

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from matrices import QUIET, adjacency, communities, error, full, gram_error, netmf_matrix, trunc_log, u_root_sigma
-from support import cliques, embed, graph, ring, same
+from matrices import QUIET, communities, error, full, gram_error, netmf_matrix, trunc_log, u_root_sigma
+from support import adjacency, cliques, embed, graph, ring, same
 
 import graphalgo
 from graphalgo.algorithms import CSR

@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 
 from graphalgo.kernels import products
+from graphalgo.kernels.panels import panel
 from graphalgo.kernels.team import Team
 
 
@@ -19,7 +20,7 @@ def test_the_product_matches_scipy(rows, columns):
     ends = rng.integers(0, rows, (2, 20 * rows)) // [[2], [1]] * [[2], [1]]  # every other row is empty
     matrix = sparse.csr_array((rng.standard_normal(20 * rows, np.float32), ends), shape=(rows, rows))
     blocks = products.split(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data)
-    dense, out = products.panel(rows, columns), products.panel(rows, columns)
+    dense, out = panel(rows, columns), panel(rows, columns)
     dense[:, :columns], out[:] = rng.standard_normal((rows, columns)), np.nan
     expected = matrix.astype(float) @ dense
     with Team(3) as team:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.stats import chisquare
-from support import dense, graph, random_graph, ring, run, write
+from support import adjacency, graph, random_graph, ring, run, write
 
 import graphalgo
 from graphalgo.graph import CSR
@@ -48,7 +48,7 @@ def hub_and_cliques(weighted):
 )
 def test_steps_follow_the_exact_law(weighted, p, q):
     network = hub_and_cliques(weighted)
-    paths, weights = paths_of(network, 60_000, 8, p=p, q=q), dense(network)
+    paths, weights = paths_of(network, 60_000, 8, p=p, q=q), adjacency(network)
     first, second = np.zeros((16, 16)), np.zeros((16, 16, 16))
     np.add.at(first, (paths[:, 0], paths[:, 1]), 1)
     np.add.at(second, (paths[:, :-2], paths[:, 1:-1], paths[:, 2:]), 1)

@@ -15,14 +15,15 @@ from graphalgo.algorithms import CSR, EmbeddingParams, Estimate, Job, param
 from graphalgo.algorithms.interface import NEGLIGIBLE
 from graphalgo.kernels import chain, products, strips, svd
 from graphalgo.kernels.jit import announcing_compilation
-from graphalgo.kernels.products import Block, Panel
+from graphalgo.kernels.panels import Panel, row_width, to_unit_length
+from graphalgo.kernels.products import Block
 from graphalgo.kernels.propagation import propagate
 from graphalgo.kernels.sampling import keys
-from graphalgo.kernels.skipgram import row_width
 from graphalgo.kernels.team import Team
 
 PROPAGATE_HELP = "Smooth the vectors over the graph afterwards, as ProNE does, and give them unit length."
 _FAINT = 1e-3  # a matrix with no larger entry is rounding noise
+_RESIDUE = 1e-3  # of the usual row's length
 _PIECE = 4096  # rows
 
 
@@ -80,14 +81,16 @@ def embed(
     team = Team(job.threads, lambda done: job.progress(int(done * work), work), stages + 1 + params.propagate)
     with announcing_compilation(job.notice), team:
         nodes, linked = chain.heaviest_first(graph)
-        matrix = build(team, linked, matrix_key)
-        if matrix.largest < _FAINT:
-            # So it is in a star: a walk of even length is on either side exactly as often as chance has it.
+        # In a star, a walk of even length is everywhere exactly as often as chance has it. A sample would be noise.
+        empty = params.window % 2 == 0 and params.neg_num >= 1 and chain.alternates(linked)
+        matrix = None if empty else build(team, linked, matrix_key)
+        if not matrix or matrix.largest < _FAINT:
             matrix = _neighbours(team, linked, params.neg_num)
             advice = "the matrix of window: 1 is used instead" if matrix.largest else "try a lower neg_num"
             job.notice(f"no pair of nodes meets over {params.neg_num:g} x as often as by chance; {advice}")
         vectors = svd.factorise(team, matrix.times, linked.n, params.dimension, svd_key)
         del matrix
+        _share_out(linked, vectors, job.notice)
         if params.propagate:
             _to_unit_length(team, vectors)
             vectors = svd.principal(team, propagate(team, linked, vectors), params.dimension, recycled=vectors)
@@ -97,14 +100,24 @@ def embed(
     return result
 
 
+def _share_out(graph: CSR, vectors: Panel, notice: Callable[[str], None]) -> None:
+    """Components compete for the columns. Those that got none are left with the solver's residue, which is cleared."""
+    labels = chain.components(graph)
+    if len(sizes := np.bincount(labels)) == 1:
+        return
+    squares = np.einsum("ij,ij->i", vectors, vectors)
+    vectors[(np.bincount(labels, squares) / sizes < _RESIDUE**2 * squares.mean())[labels]] = 0
+    totals = np.einsum("ij,ij->j", vectors, vectors)
+    inside = np.einsum("ij,ij,i->j", vectors, vectors, (labels == sizes.argmax()).astype(np.float32))
+    if 2 * (got := np.count_nonzero(2 * inside > totals)) < (used := np.count_nonzero(totals)) < sizes.max():
+        notice(
+            f"the graph has {len(sizes):,} components, and the largest got only {got} of the {used} columns;"
+            " raise dimension, or use line or deepwalk"
+        )
+
+
 def _to_unit_length(team: Team, vectors: Panel) -> None:
-    """A component that got none of the dimensions stays zero: its rounding noise is not blown up."""
-
-    def scale(rows: slice) -> None:
-        lengths = np.sqrt(np.einsum("ij,ij->i", vectors[rows], vectors[rows]))
-        vectors[rows] /= np.where(lengths < NEGLIGIBLE, np.inf, lengths)[:, None]
-
-    team.map(scale, svd.pieces(len(vectors), _PIECE))
+    team.map(lambda rows: to_unit_length(vectors[rows], NEGLIGIBLE), svd.pieces(len(vectors), _PIECE))
 
 
 def _deliver(team: Team, vectors: Panel, nodes: NDArray[np.int64], result: Panel) -> None:
@@ -141,8 +154,8 @@ def peak(graph: CSR, params: MatrixParams, matrix: Footprint) -> int:
     if not n:
         return result
     width = svd.basis_width(n, params.dimension + svd.SPARE)
-    vectors = 4 * n * width
-    phases = [matrix.building, matrix.kept + 2 * vectors, vectors + result]
-    if params.propagate:
-        phases += [vectors + 22 * arcs, vectors + 8 * arcs + 8 * n * min(row_width(params.dimension), width)]
-    return 12 * arcs + 32 * n + svd.scratch(n, width, params.threads or 1) + max(phases)
+    vectors, scratch = 4 * n * width, svd.scratch(n, width, params.threads or 1)
+    phases = [matrix.building, matrix.kept + 2 * vectors + scratch, vectors + result]
+    if params.propagate:  # while its matrix is made, and while it is used
+        phases += [vectors + 22 * arcs, vectors + 8 * arcs + 8 * n * min(row_width(params.dimension), width) + scratch]
+    return 12 * arcs + 32 * n + max(phases)  # with the renumbered graph

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from graphalgo.algorithms import CSR, Algorithm, EmbeddingParams, Estimate, FeatureParams, Job, ParameterError, param
 from graphalgo.kernels import chain, products
 from graphalgo.kernels.jit import announcing_compilation
-from graphalgo.kernels.skipgram import row_width
+from graphalgo.kernels.panels import Panel, panel, row_width
 from graphalgo.kernels.team import Team
 
 MAX_STEPS = 1000
@@ -57,7 +57,7 @@ def fastrp(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     """
     weights = np.trim_zeros(params.iterationWeights, "b")
     blocks = products.split(graph.indptr, graph.indices, chain.transitions(graph))
-    last, new = start(graph, params, job.features), products.panel(graph.n, params.dimension)
+    last, new = start(graph, params, job.features), panel(graph.n, params.dimension)
     result = np.zeros((graph.n, params.dimension), np.float32)
 
     def step(weight: float, block: products.Block) -> None:
@@ -80,14 +80,14 @@ def fastrp(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     return result
 
 
-def start(graph: CSR, params: Params, features: NDArray[np.float64] | None) -> products.Panel:
+def start(graph: CSR, params: Params, features: NDArray[np.float64] | None) -> Panel:
     """L R, times a constant. Each feature is first scaled to a mean square of 1, as the random columns have."""
     rng = np.random.default_rng(params.seed % 2**64)
     powers = params.normalizationStrength * np.log(np.where(graph.connected, graph.degrees, graph.degrees.max()))
     scales = _RANGE * np.maximum(np.exp(powers - powers.max()), _RANGE**-2)
-    panel, random = products.panel(graph.n, params.dimension), params.dimension - (params.propertyDimension or 0)
+    level, random = panel(graph.n, params.dimension), params.dimension - (params.propertyDimension or 0)
     if random:
-        _scatter(panel, random, scales, rng)
+        _scatter(level, random, scales, rng)
     if features is not None and params.propertyDimension:
         mixing = np.zeros((features.shape[1], params.propertyDimension))
         _scatter(mixing, params.propertyDimension, np.full(len(mixing), len(mixing) ** -0.5), rng)
@@ -95,8 +95,8 @@ def start(graph: CSR, params: Params, features: NDArray[np.float64] | None) -> p
             if largest := np.abs(feature).max():
                 bounded = feature / largest
                 column = (bounded * scales / np.sqrt(np.mean(bounded**2))).astype(np.float32)
-                panel[:, random + np.flatnonzero(row)] += np.outer(column, row[row != 0].astype(np.float32))
-    return panel
+                level[:, random + np.flatnonzero(row)] += np.outer(column, row[row != 0].astype(np.float32))
+    return level
 
 
 def _scatter(matrix: NDArray[np.floating], columns: int, scales: NDArray[np.float64], rng: np.random.Generator) -> None:

@@ -22,6 +22,7 @@ from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.corpus import Corpus, Shape
 from graphalgo.kernels.devices import Device
+from graphalgo.kernels.panels import to_unit_length
 from graphalgo.kernels.sampling import keys
 from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.walks import walker
@@ -71,10 +72,8 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     if params.train_order != 3:
         return halves[0]
     for half in halves:
-        lengths = np.sqrt(np.einsum("ij,ij->i", half, half))
-        if faded := np.count_nonzero(lengths[graph.connected] < NEGLIGIBLE):
+        if faded := np.count_nonzero(to_unit_length(half, NEGLIGIBLE)[graph.connected]):
             job.notice(f"one half of the vector came out as zeros for {counted(int(faded), 'node')} with edges")
-        half /= np.where(lengths < NEGLIGIBLE, np.inf, lengths)[:, None]  # rounding noise is not blown up
     return np.hstack(halves)
 
 

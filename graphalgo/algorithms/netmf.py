@@ -14,7 +14,10 @@ from numpy.typing import NDArray
 from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, factorisation, netsmf, param
 from graphalgo.algorithms.factorisation import Footprint, Matrix, MatrixParams
 from graphalgo.kernels import chain, spectrum, strips, svd
+from graphalgo.kernels.panels import Panel
 from graphalgo.kernels.team import Team
+
+_PASSES = 150  # about how many a search for eigenpairs takes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,10 +33,11 @@ def netmf(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     (0.69, 0.0)
     """
 
+    exact = _is_exact(graph, params)
+
     def build(team: Team, linked: CSR, key: int) -> Matrix:
         return factorisation.exact(team, linked, params) if exact else _approximate(team, linked, params, key)
 
-    exact = _is_exact(graph, params)
     return factorisation.embed(graph, params, job, build, estimate(graph, params).work, stages=1 if exact else 2)
 
 
@@ -42,13 +46,27 @@ def _is_exact(graph: CSR, params: Params) -> bool:
 
 
 def _approximate(team: Team, graph: CSR, params: Params, key: int) -> Matrix:
-    """The eigenvalue 1 counts once towards the rank, and adds vol(G) / (b vol(C)) within each component C."""
-    components = chain.components(graph)
-    values, factor = spectrum.top(team, graph, components, params.rank - 1, key)
+    """Each component C has eigenpairs of its own, in the same columns, since there are no entries between two. The
+    first adds vol(G) / (b vol(C)) to all of its entries."""
+    components, count = chain.components(graph), params.rank - 1
     base = chain.rarities(np.bincount(components, graph.degrees), params.neg_num)
-    if not len(values) and base.max() <= 1:  # the matrix is empty, and need not be made
+    parts = list(chain.parts(graph, components)) if len(base) > 1 else [(np.arange(graph.n), graph)]
+    small = [(nodes, part) for nodes, part in parts if part.n <= spectrum.SMALL]
+    factor, widest = np.zeros((graph.n, count), np.float32), [0]
+
+    def place(nodes: NDArray[np.intp], values: NDArray[np.float64], vectors: Panel) -> None:
+        vectors *= np.sqrt(np.mean(values[:, None] ** np.arange(1, params.window + 1), axis=1)).astype(np.float32)
+        factor[nodes, : len(values)] = vectors
+        widest.append(len(values))
+
+    team.begin(passes=_PASSES * (len(parts) - len(small)) + 1)
+    team.map(lambda one: place(one[0], *spectrum.top_of_small(one[1], count)), small)
+    for nodes, part in parts:
+        if part.n > spectrum.SMALL:
+            place(nodes, *spectrum.top(team, part, count, key))
+    if not max(widest) and base.max() <= 1:  # the matrix is empty, and need not be made
         return Matrix(lambda dense, out: out.fill(0), 0)
-    factor *= np.sqrt(np.mean(values[:, None] ** np.arange(1, params.window + 1), axis=1)).astype(np.float32)
+    factor = factor[:, : max(widest)]
     svd.scale_rows(team, factor, np.sqrt(chain.rarities(graph.degrees, params.neg_num)))
     return factorisation.dense(team, strips.low_rank(team, factor, components, base[components]))
 
@@ -58,13 +76,16 @@ def estimate(graph: CSR, params: Params) -> Estimate:
         return factorisation.estimate_exact(graph, params)
     n = factorisation.linked_nodes(graph)
     entries, width = strips.floats(n), svd.basis_width(n, params.rank - 1 + spectrum.SPARE)
-    footprint = Footprint(4 * entries, 4 * n * width + max(4 * n * width + 68 * graph.edges, 4 * entries))
-    memory = factorisation.peak(graph, params, footprint) + svd.scratch(n, width, params.threads or 1)
-    return Estimate(memory, entries, "entries")
+    # Two panels, and the graph's normalised weights with their copies for the filter.
+    searching = 8 * n * width + 68 * graph.edges + svd.scratch(n, width, params.threads or 1)
+    footprint = Footprint(4 * entries, 4 * n * params.rank + max(searching, 4 * entries))
+    return Estimate(factorisation.peak(graph, params, footprint), entries, "entries")
 
 
 def smaller(graph: CSR, params: Params) -> Iterator[tuple[str, int]]:
-    """No setting makes the dense matrix smaller, so the way out is NetSMF."""
+    """The matrix is dense unless it is the exact one of a single step, so the usual way out is NetSMF."""
+    if params.window == 1:
+        yield "rank: 0", factorisation.estimate_exact(graph, params).memory
     shared = {name: value for name, value in vars(params).items() if name not in ("rank", "propagate")}
     sampled = netsmf.resolve(graph, netsmf.Params(**shared))
     yield "algo(netsmf)", netsmf.estimate(graph, sampled).memory

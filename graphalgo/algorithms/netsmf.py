@@ -50,8 +50,10 @@ def netsmf(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
         if not samples:
             job.notice("the matrix is exact, since that is cheap here; give rounds to sample it")
             return factorisation.exact(team, linked, params)
-        job.notice(f"drawing {counted(samples, 'path sample')} (rounds: {samples / params.window / graph.edges:g})")
         counts = sparsifier.walk_counts(linked, samples, params.window)
+        least = ", and a walk from every node" if 2 * samples < linked.n * params.window else ""
+        rounds = samples / params.window / graph.edges
+        job.notice(f"drawing {counted(samples, 'path sample')} (rounds: {rounds:g}){least}")
         walks = sparsifier.plan(linked, counts, params.window, params.neg_num, key)
         return factorisation.sparse(team, sparsifier.sample(team, walks))
 
@@ -100,6 +102,7 @@ def _footprint(graph: CSR, params: Params, samples: int) -> Footprint:
     counts, n = sparsifier.walk_counts(graph, samples, params.window), factorisation.linked_nodes(graph)
     kept = 8 * sparsifier.entries(graph, counts, params.window, params.neg_num) + 8 * n
     tables = 16 * graph.edges * graph.weighted
+    # Each node has a count of walks, a room and a rarity, and two counters on every thread.
     return Footprint(kept, tables + max(kept, tables) + n * (28 + 8 * min(params.threads or 1, MOST_THREADS)))
 
 
@@ -107,15 +110,14 @@ def smaller(graph: CSR, params: Params) -> Iterator[tuple[str, int]]:
     """Fewer rounds, and then one round with fewer dimensions."""
     if not graph.edges or (params.window == 1 and not params.samples):
         return
-    rounds = _rounds(graph, params.window)
-    while rounds:
-        footprint = _footprint(graph, params, rounds * params.window * graph.edges)
-        yield f"rounds: {rounds}", factorisation.peak(graph, params, footprint)
-        rounds = rounds // 3 or int(rounds > 1)
-    dimension = params.dimension
+    instead = "" if params.rounds or not params.samples else " in place of samples"
+    most, one = _rounds(graph, params.window), params.window * graph.edges
+    for rounds in [*(most // 3**power for power in range(most.bit_length()) if most // 3**power > 1), 1]:
+        yield f"rounds: {rounds}{instead}", factorisation.peak(graph, params, _footprint(graph, params, rounds * one))
+    dimension, footprint = params.dimension, _footprint(graph, params, one)
     while dimension := dimension // 2:
         memory = factorisation.peak(graph, replace(params, dimension=dimension), footprint)
-        yield f"rounds: 1, dimension: {dimension}", memory
+        yield f"rounds: 1{instead}, dimension: {dimension}", memory
 
 
 NETSMF = Algorithm(

@@ -1,5 +1,8 @@
 """A graph as the Markov chain of its random walk."""
 
+from collections.abc import Iterator
+from itertools import pairwise
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,7 +11,7 @@ from graphalgo.kernels.jit import kernel
 from graphalgo.kernels.products import Block, spans, split
 
 _SLICE = 1 << 21  # entries between returns to Python
-_RAREST = 1e30  # float32 holds this; a still smaller share of the weight counts as its inverse
+_RAREST = 1e30  # a node's share of the weight counts as at least the inverse of this, which float32 holds
 
 
 def heaviest_first(graph: CSR) -> tuple[NDArray[np.int64], CSR]:
@@ -76,6 +79,36 @@ def _flood(
                     labels[indices[entry]], stack[height] = label, indices[entry]
                     height += 1
         label += 1
+
+
+def parts(graph: CSR, labels: NDArray[np.int32]) -> Iterator[tuple[NDArray[np.intp], CSR]]:
+    """Each component's nodes, and its own graph.
+
+    >>> pairs = CSR.from_edges(4, [0, 1], [3, 2])
+    >>> [(nodes.tolist(), part.edges) for nodes, part in parts(pairs, components(pairs))]
+    [([0, 3], 1), ([1, 2], 1)]
+    """
+    from scipy.sparse import csr_array
+
+    order = np.argsort(labels, kind="stable")
+    whole = csr_array((graph.weights, graph.indices, graph.indptr), (graph.n, graph.n))[order][:, order]
+    for low, high in pairwise([0, *np.cumsum(np.bincount(labels)).tolist()]):
+        indptr, entries = whole.indptr[low : high + 1].astype(np.int64), slice(whole.indptr[low], whole.indptr[high])
+        indices = (whole.indices[entries] - low).astype(np.int32)
+        yield order[low:high], CSR(indptr - indptr[0], indices, whole.data[entries])
+
+
+def alternates(graph: CSR) -> bool:
+    """Whether a step leads to the other of two sides, and to its nodes by degree whatever the start: as in a star.
+
+    >>> alternates(CSR.from_edges(3, [0, 0], [1, 2], [1, 5])), alternates(CSR.from_edges(4, [0, 1, 2], [1, 2, 3]))
+    (True, False)
+    """
+    far = np.zeros(graph.n, bool)
+    far[graph.indices[: graph.indptr[1]]] = True
+    if graph.edges != far.sum() * (~far).sum() or (far[graph.indices] == np.repeat(far, np.diff(graph.indptr))).any():
+        return False
+    return bool(np.allclose(transitions(graph), graph.degrees[graph.indices] / graph.degrees[far].sum(), 1e-3, 0))
 
 
 def rarities(weights: NDArray[np.number], divisor: float) -> NDArray[np.float32]:

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from graphalgo.kernels import cells, skipgram
 from graphalgo.kernels.jit import announcing_compilation, kernel
+from graphalgo.kernels.panels import row_width
 from graphalgo.kernels.schedule import Start
 
 T = TypeVar("T")
@@ -33,7 +34,7 @@ class Cpu:
         return skipgram.Trainer(blocks, start, shared=shared, threads=self._threads)
 
     def trainer_bytes(self, rows: int, dimension: int, *, shared: bool) -> int:
-        return 4 * rows * skipgram.row_width(dimension) * (1 if shared else 2)
+        return 4 * rows * row_width(dimension) * (1 if shared else 2)
 
     def chunk_pairs(self, nodes: int) -> int:
         return max(16 * nodes, 4_000_000)

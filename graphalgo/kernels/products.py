@@ -1,7 +1,4 @@
-"""A sparse matrix, in blocks of rows, times a tall dense one.
-
-A dense matrix here is a panel: C-ordered float32, with rows of whole cache lines, as `panel` makes them.
-"""
+"""A sparse matrix, in blocks of rows, times a tall panel."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -12,11 +9,9 @@ from llvmlite import ir
 from numpy.typing import NDArray
 
 from graphalgo.kernels.jit import kernel
+from graphalgo.kernels.panels import Panel
 from graphalgo.kernels.simd import LANES, LINE, Code, Sum, Value, vectorised
-from graphalgo.kernels.skipgram import aligned_zeros, row_width
 from graphalgo.kernels.team import Team
-
-Panel = NDArray[np.float32]
 
 _BLOCK = 1 << 15  # entries
 _ROW = 4  # a row costs about as much as so many entries
@@ -41,11 +36,6 @@ class Block(NamedTuple):
         return Block(self.first, *views)
 
 
-def panel(rows: int, columns: int) -> Panel:
-    """Zeros, with the columns padded to whole cache lines."""
-    return aligned_zeros(rows, row_width(columns))
-
-
 def spans(costs: NDArray[np.int64], size: int) -> list[tuple[int, int]]:
     """Cut items into runs whose costs, but for the last item's, sum to less than `size`.
 
@@ -67,6 +57,7 @@ def product(
 ) -> None:
     """out = blocks @ dense + factor * addend. `addend` may be `out` or `dense`, and `out` may not be `dense`.
 
+    >>> from graphalgo.kernels.panels import panel
     >>> swap = split(np.array([0, 1, 2]), np.array([1, 0], np.int32), np.array([2, 3], np.float32))
     >>> dense, out = panel(2, 1), panel(2, 1)
     >>> dense[:, 0] = 1, 10

@@ -7,7 +7,8 @@ import numpy as np
 
 from graphalgo.graph import CSR
 from graphalgo.kernels import chain, svd
-from graphalgo.kernels.products import Panel, panel, product
+from graphalgo.kernels.panels import Panel, panel
+from graphalgo.kernels.products import product
 from graphalgo.kernels.team import Team
 
 _MU, _THETA = 0.2, 0.5

@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from graphalgo.kernels import crew, tape, turns
 from graphalgo.kernels.cells import Blocks, Pairs
 from graphalgo.kernels.jit import kernel
+from graphalgo.kernels.panels import panel
 from graphalgo.kernels.sampling import mix
 from graphalgo.kernels.schedule import DivergedError, Lesson, Start, baseline, due, initial, rate_at
-from graphalgo.kernels.simd import LINE
 from graphalgo.kernels.steps import MEMBER_STEP, MEMBERS, STEPS
 
 # Samples for each node in a sweep. A longer visit is kinder to the cache, but when the two roles share one matrix,
@@ -44,20 +44,15 @@ class Plan(NamedTuple):
     key: int
 
 
-def row_width(dimension: int) -> int:
-    """Rows are whole cache lines. The padding is zero, and stays so."""
-    return -(-dimension // LINE) * LINE
-
-
 class Trainer:
     """A vector for each node, and another for its role as context unless the two are `shared`."""
 
     def __init__(self, blocks: Blocks, start: Start, *, shared: bool, threads: int) -> None:
         dimension = start.dimension
         self._blocks, self._dimension, self._threads = blocks, dimension, threads
-        self._vertex = aligned_zeros(int(blocks.bounds[-1]), row_width(dimension))
-        self._context = self._vertex if shared else aligned_zeros(*self._vertex.shape)
-        self._means = aligned_zeros(2 * len(blocks.shares), row_width(dimension)).reshape(len(blocks.shares), 2, -1)
+        self._vertex = panel(int(blocks.bounds[-1]), dimension)
+        self._context = self._vertex if shared else panel(*self._vertex.shape)
+        self._means = panel(2 * len(blocks.shares), dimension).reshape(len(blocks.shares), 2, -1)
         _randomise(self._vertex, start, 0, 0)  # compiles here, where Ctrl-C is heard
         self._in_pieces(len(self._vertex), lambda rows: _randomise(self._vertex, start, rows.start, rows.stop))
 
@@ -67,7 +62,7 @@ class Trainer:
         count = len(self._blocks.bounds) - 1
         threads = min(self._threads, max(count // 2, 1))
         state, done = np.zeros(count, np.int64), [0] * threads
-        scratch = [(np.zeros(tape.TAPE, np.int64), aligned_zeros(1, STEPS)[0]) for _ in range(threads)]
+        scratch = [(np.zeros(tape.TAPE, np.int64), panel(1, STEPS)[0]) for _ in range(threads)]
 
         def work(thread: int, seconds: float) -> crew.Outcome:
             budget = int(seconds * _FLOATS_PER_SECOND)
@@ -120,13 +115,6 @@ class Trainer:
         step = max(2**19 // self._vertex.shape[1], 1)
         with ThreadPoolExecutor(self._threads) as pool:
             list(pool.map(job, (slice(start, min(start + step, count)) for start in range(0, count, step))))
-
-
-def aligned_zeros(rows: int, width: int) -> NDArray[np.float32]:
-    """A matrix that starts on a cache line, so that no load straddles two."""
-    raw = np.zeros(rows * width + LINE, np.float32)
-    skip = -raw.ctypes.data % (4 * LINE) // 4
-    return raw[skip : skip + rows * width].reshape(rows, width)
 
 
 def _check(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

@@ -1,7 +1,6 @@
 """The top eigenpairs of D^-½ A D^-½, by subspace iteration with a Chebyshev filter.
 
-Every component has the eigenvalue 1, with a known vector. These are kept out of the search, or a few hundred small
-components would take all of its room.
+A connected graph has the eigenvalue 1 once, with a known vector, which is kept out of the search.
 
 Zhou, Saad, Tiago and Chelikowsky, 2006. Self-consistent-field calculations using Chebyshev-filtered subspace iteration.
 """
@@ -13,9 +12,11 @@ from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
 from graphalgo.kernels import chain, svd
-from graphalgo.kernels.products import Panel, panel, product, split
+from graphalgo.kernels.panels import Panel, panel
+from graphalgo.kernels.products import product, split
 from graphalgo.kernels.team import Team
 
+SMALL = 256  # nodes, for `top_of_small`
 SPARE = 32  # columns beyond those wanted
 _GAIN = 2e4  # the most that one filter favours a direction; float32 still holds the others
 _HIGHEST_DEGREE, _MOST_FILTERS = 50, 20
@@ -23,24 +24,20 @@ _SETTLED = 1e-3  # the change of any eigenvalue from one filter to the next, as 
 _SMALLEST = 1e-4
 
 
-def top(
-    team: Team, graph: CSR, components: NDArray[np.int32], count: int, key: int
-) -> tuple[NDArray[np.float64], Panel]:
-    """The largest `count` eigenvalues but for each component's 1, falling, and their unit vectors. Only positive
-    ones are given."""
+def top(team: Team, graph: CSR, count: int, key: int) -> tuple[NDArray[np.float64], Panel]:
+    """A connected graph's largest `count` eigenvalues after 1, falling, and their unit vectors; only positive ones."""
     roots = np.sqrt(graph.degrees)
     values = graph.weights / chain.along_edges(graph, roots) / roots[graph.indices]
     matrix = split(graph.indptr, graph.indices, values.astype(np.float32))
     width = svd.basis_width(graph.n, count + SPARE)
     basis, image = panel(graph.n, width), panel(graph.n, width)
-    deflation = _Deflation(graph, components, width)
+    deflation = _Deflation(graph, width)
 
     def ritz_pairs() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         product(team, matrix, basis, image)
         found, axes = np.linalg.eigh(svd.inner(team, basis, image))
         return found[::-1], axes[:, ::-1]
 
-    team.begin(passes=150)
     if width >= graph.n:
         np.fill_diagonal(basis, 1)
         deflation.apply(team, basis)
@@ -63,6 +60,16 @@ def top(
     return found, vectors
 
 
+def top_of_small(graph: CSR, count: int) -> tuple[NDArray[np.float64], Panel]:
+    """The same, directly."""
+    matrix, roots = np.zeros((graph.n, graph.n)), np.sqrt(graph.degrees)
+    matrix[np.repeat(np.arange(graph.n), np.diff(graph.indptr)), graph.indices] = graph.weights
+    matrix = matrix / roots / roots[:, None]
+    found, axes = np.linalg.eigh(matrix - np.outer(roots, roots) / graph.degrees.sum())
+    kept = np.flatnonzero(found > _SMALLEST)[::-1][:count]
+    return found[kept], (matrix @ axes[:, kept] / found[kept]).astype(np.float32)
+
+
 def _filter(
     team: Team, graph: CSR, values: NDArray[np.float64], cut: float, basis: Panel, spare: Panel
 ) -> tuple[Panel, Panel]:
@@ -79,14 +86,13 @@ def _filter(
 
 
 class _Deflation:
-    """Takes each component's eigenvector of 1 out of a panel."""
+    """Takes the eigenvector of 1 out of a panel."""
 
-    def __init__(self, graph: CSR, components: NDArray[np.int32], width: int) -> None:
-        entries = np.sqrt(graph.degrees / np.bincount(components, graph.degrees)[components]).astype(np.float32)
-        members = np.argsort(components, kind="stable").astype(np.int32)
-        self._gather = split(np.concatenate([[0], np.cumsum(np.bincount(components))]), members, entries[members])
-        self._spread = split(np.arange(graph.n + 1), components, -entries)
-        self._parts = panel(int(components.max()) + 1, width)
+    def __init__(self, graph: CSR, width: int) -> None:
+        vector = np.sqrt(graph.degrees / graph.degrees.sum()).astype(np.float32)
+        self._gather = split(np.array([0, graph.n]), np.arange(graph.n, dtype=np.int32), vector)
+        self._spread = split(np.arange(graph.n + 1), np.zeros(graph.n, np.int32), -vector)
+        self._parts = panel(1, width)
 
     def apply(self, team: Team, tall: Panel) -> None:
         product(team, self._gather, tall, self._parts)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
 from graphalgo.kernels import chain
-from graphalgo.kernels.products import Panel, multiply, panel, split
+from graphalgo.kernels.panels import Panel, panel
+from graphalgo.kernels.products import multiply, split
 from graphalgo.kernels.svd import pieces
 from graphalgo.kernels.team import Team
 

@@ -9,8 +9,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels.products import Panel, panel
-from graphalgo.kernels.skipgram import row_width
+from graphalgo.kernels.panels import Panel, panel, row_width
 from graphalgo.kernels.team import Team
 
 Times = Callable[[Panel, Panel], None]  # writes a matrix times the first panel into the second

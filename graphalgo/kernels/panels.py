@@ -1,0 +1,28 @@
+"""Dense float32 matrices whose rows are whole cache lines."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.kernels.simd import LINE
+
+Panel = NDArray[np.float32]
+
+
+def row_width(dimension: int) -> int:
+    return -(-dimension // LINE) * LINE
+
+
+def panel(rows: int, columns: int) -> Panel:
+    """Zeros, with the columns padded. It starts on a cache line, so that no load straddles two."""
+    width = row_width(columns)
+    raw = np.zeros(rows * width + LINE, np.float32)
+    skip = -raw.ctypes.data % (4 * LINE) // 4
+    return raw[skip : skip + rows * width].reshape(rows, width)
+
+
+def to_unit_length(rows: NDArray[np.float32], negligible: float) -> NDArray[np.bool_]:
+    """In place. A `negligible` row is rounding noise, and becomes zeros. Gives which those were."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    faint: NDArray[np.bool_] = lengths < negligible
+    rows /= np.where(faint, np.inf, lengths)[:, None]
+    return faint
