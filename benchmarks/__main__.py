@@ -12,7 +12,7 @@ def main():
     jobs = peers.speed, peers.large, peers.grape, peers.quality, alone.threads, alone.shapes, alone.modes, alone.startup
     jobs += factorisation.JOBS
     jobs += walking.node2vec, walking.walks, walking.depth, walking.fastrp
-    jobs += machines.gpu, machines.gpu_quality, machines.cores
+    jobs += (machines.cores,)
     benchmarks = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(benchmarks)}; none runs all")

@@ -8,26 +8,12 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import graphalgo
 from graphalgo.graph import CSR
-from graphalgo.kernels import devices
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "graphalgo"]
-
-
-def _why_no_gpu():
-    try:
-        devices.gpu()
-    except graphalgo.AlgorithmError as error:
-        return error.message
-    return ""
-
-
-NO_GPU = _why_no_gpu()
-needs_gpu = pytest.mark.skipif(bool(NO_GPU), reason=NO_GPU)
 
 
 def run(*arguments, stdin="", **environment):

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 from numba import njit
 from scipy.stats import chisquare
-from support import ROOT, adjacency, needs_gpu, random_graph
+from support import ROOT, adjacency, random_graph
 
 from graphalgo.graph import CSR
-from graphalgo.kernels import cells, devices, skipgram, steps, tape, turns
+from graphalgo.kernels import cells, skipgram, steps, tape, turns
 from graphalgo.kernels.panels import panel
 from graphalgo.kernels.sampling import alias_tables
 from graphalgo.kernels.schedule import Lesson, Start
@@ -233,8 +233,7 @@ def test_second_order_reaches_the_optimum_of_its_objective():
     np.testing.assert_allclose(dots[weights > 0], np.log(best[weights > 0]), atol=0.1)
 
 
-@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
-def test_first_order_reaches_the_optimum_of_its_objective(device):
+def test_first_order_reaches_the_optimum_of_its_objective():
     """The baseline must not move it. Three heavy cliques, joined lightly, against full-batch ascent in numpy."""
     source, target = np.triu_indices(12, 1)
     weights = np.zeros((12, 12))
@@ -247,12 +246,7 @@ def test_first_order_reaches_the_optimum_of_its_objective(device):
         slope = weights * sigmoid(-best @ best.T) - 2 * chance * sigmoid(best @ best.T)
         best += 0.002 * (slope + slope.T) @ best
 
-    graph = CSR.from_edges(12, source, target, values)
-    blocks = cells.deal(graph.degrees, 2 if device == "cpu" else 1)
-    trainer, pairs = (
-        devices.device(device, 1).trainer(blocks, Start(16, 0.03, 1), shared=True),
-        cells.edge_pairs(graph, blocks, 2),
-    )
+    trainer, _, pairs = trainer_for(CSR.from_edges(12, source, target, values), 2, shared=True)
     trainer.train(pairs, Lesson(4_000_000, 2, 0.01, 1e-6, 5), lambda done: None)
     vectors = trainer.finish()
     assert np.abs(best @ best.T).max() > 0.4

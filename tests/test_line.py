@@ -8,8 +8,7 @@ from support import cliques, cosine, embed, graph, read_vectors, ring, same
 
 import graphalgo
 from benchmarks.datasets import Dataset
-from graphalgo.kernels import skipgram
-from graphalgo.kernels.cpu import Cpu
+from graphalgo.kernels import corpus, skipgram
 
 COMMON = "dimension: 20, train_total_num: 10, learning_rate: 0.01, min_learning_rate: 0.0001, neg_number: 5, limit: 100"
 
@@ -84,7 +83,7 @@ def test_depth_helps_on_a_sparse_graph(db, data, order):
 
 def test_depth_draws_exactly_the_samples_on_any_threads(monkeypatch):
     lessons, train = [], skipgram.Trainer.train
-    monkeypatch.setattr(Cpu, "chunk_pairs", lambda self, nodes: 10_000)
+    monkeypatch.setattr(corpus, "_FEWEST_PAIRS", 10_000)
     monkeypatch.setattr(skipgram.Trainer, "train", lambda *given: lessons.append(given[2]) or train(*given))
     db = graph(ring(1000))
     first = embed(db, depth=3, samples=123_457, dimension=8, threads=1)[0]

@@ -8,7 +8,7 @@ from support import cliques, embed, graph, ring, same
 
 import graphalgo
 from benchmarks.datasets import Dataset
-from graphalgo.kernels.cpu import Cpu
+from graphalgo.kernels import corpus
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_too_little_training_is_noticed():
 
 
 def test_many_chunks_give_the_same_bytes_on_any_threads(monkeypatch):
-    monkeypatch.setattr(Cpu, "chunk_pairs", lambda self, nodes: 100_000)
+    monkeypatch.setattr(corpus, "_FEWEST_PAIRS", 100_000)
     db = graph(ring(3000))
     first, *others = (embed(db, "node2vec", dimension=8, walk_num=2, q=2, threads=count)[0] for count in (1, 2, 5))
     assert all(same(first, other) for other in others)

@@ -13,8 +13,7 @@ from support import adjacency, graph, random_graph, ring, run, write
 
 import graphalgo
 from graphalgo.graph import CSR
-from graphalgo.kernels import cells, corpus, walks
-from graphalgo.kernels.cpu import Cpu
+from graphalgo.kernels import cells, corpus, crew, walks
 
 BILLION = "algo(random_walk).params({walk_length: 10, walk_num: 1000000}).stream() as w"
 
@@ -22,7 +21,7 @@ BILLION = "algo(random_walk).params({walk_length: 10, walk_num: 1000000}).stream
 def paths_of(network, count, length, starts=None, **more):
     starts = np.flatnonzero(network.connected) if starts is None else starts
     paths = np.empty((count, length), np.int32)
-    Cpu(2).each(walks.walk, count, walks.walker(network, starts, 1, **more), 0, paths)
+    crew.each(2, walks.walk, count, walks.walker(network, starts, 1, **more), 0, paths)
     return paths
 
 
@@ -72,9 +71,9 @@ def test_a_star_is_walked_at_any_bias(p, q):
 
 @pytest.mark.parametrize("count", [1, 4])
 def test_pairs_are_word2vecs(count, monkeypatch):
-    monkeypatch.setattr(Cpu, "chunk_pairs", lambda self, nodes: 50_000)
+    monkeypatch.setattr(corpus, "_FEWEST_PAIRS", 50_000)
     network, window, shape = random_graph(12, 60), 4, corpus.Shape(12_000, 9, 4)
-    text = corpus.Corpus(Cpu(3), walks.walker(network, np.arange(12), 1), shape)
+    text = corpus.Corpus(walks.walker(network, np.arange(12), 1), shape, 3)
     paths, blocks = paths_of(network, shape.walks, 9), cells.deal(network.degrees, count)
     assert text.visits(lambda done: None).tolist() == np.bincount(paths.ravel(), minlength=13).tolist()
 

@@ -27,7 +27,7 @@ class GraphParams(Checked):
     limit: int = param(-1, ge=-1, lt=2**63, help="The most rows to return, stream or write to a file; -1 for all.")
     seed: int = param(0, ge=-(2**63), lt=2**63, help="The same seed gives the same bytes, on any number of threads.")
     threads: int | None = param(None, ge=1, le=MAX_THREADS, help="Left out: every core that the process may use.")
-    device: str = param("cpu", choices=["cpu", "cuda"], help="Where to compute: `cuda` is an NVIDIA GPU.")
+    device: str = param("cpu", choices=["cpu"], help="Where to compute.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +66,6 @@ class Estimate:
     memory: int  # the most bytes held at once, the result included and the graph not
     work: int
     unit: str  # what `work` counts, in the plural
-    gpu_memory: int = 0
 
 
 @dataclass(frozen=True)
@@ -101,7 +100,6 @@ class Algorithm(Generic[P]):
     resolve: Callable[[CSR, P], P] = lambda graph, params: params  # fills in the defaults that depend on the graph
     # Settings to suggest when a run does not fit, best first, each with its bytes. Lower dimensions are tried after.
     smaller: Callable[[CSR, P], Iterable[tuple[str, int]]] = lambda graph, params: ()
-    devices: tuple[str, ...] = ("cpu",)  # the values of `device` that it runs on
 
     @property
     def embeds(self) -> bool:

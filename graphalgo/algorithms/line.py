@@ -10,21 +10,20 @@ Tang, Qu, Wang, Zhang, Yan and Mei, 2015. LINE: Large-scale Information Network 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, param
 from graphalgo.algorithms.interface import NEGLIGIBLE
-from graphalgo.algorithms.training import DEVICES, TrainingParams, footprint, trained
+from graphalgo.algorithms.training import TrainingParams, footprint, training
 from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.corpus import Corpus, Shape
-from graphalgo.kernels.devices import Device
 from graphalgo.kernels.panels import to_unit_length
 from graphalgo.kernels.sampling import keys
 from graphalgo.kernels.schedule import Lesson, Start
+from graphalgo.kernels.skipgram import Trainer
 from graphalgo.kernels.walks import walker
 
 MAX_ITERATIONS = 100_000
@@ -68,7 +67,8 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     True
     """
     _warn_of_too_few(graph, _samples(graph, params), job.notice)
-    halves = trained(params, job, _rates(graph, params)[0], partial(_train, graph, params, job))
+    with training(job, _rates(graph, params)[0]):
+        halves = _train(graph, params, job)
     if params.train_order != 3:
         return halves[0]
     for half in halves:
@@ -77,15 +77,15 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     return np.hstack(halves)
 
 
-def _train(graph: CSR, params: Params, job: Job, device: Device) -> list[NDArray[np.float32]]:
+def _train(graph: CSR, params: Params, job: Job) -> list[NDArray[np.float32]]:
     samples, parts = _samples(graph, params), _parts(params)
     pair_key, *model_keys = keys(params.seed, 5)
-    blocks = cells.deal(graph.degrees, device.block_count(graph.degrees))
+    blocks = cells.deal(graph.degrees, cells.block_count(graph.degrees))
     source: Corpus | cells.Pairs
     if walks := _walks(graph, params):
         # A walk that starts by degree stands on each node by degree at every step, as the ends of an edge do.
         starts = np.random.default_rng(pair_key).permutation(np.flatnonzero(graph.connected))
-        source = Corpus(device, walker(graph, starts, pair_key, start_weights=graph.degrees[starts]), walks)
+        source = Corpus(walker(graph, starts, pair_key, start_weights=graph.degrees[starts]), walks, job.threads)
     else:
         source = cells.edge_pairs(graph, blocks, pair_key)
 
@@ -93,7 +93,8 @@ def _train(graph: CSR, params: Params, job: Job, device: Device) -> list[NDArray
         def report(done: float) -> None:
             job.progress(part * samples + int(done), len(parts) * samples)
 
-        trainer = device.trainer(blocks, Start(dimension, 0.5 / dimension, model_keys[order - 1]), shared=order == 1)
+        start = Start(dimension, 0.5 / dimension, model_keys[order - 1])
+        trainer = Trainer(blocks, start, shared=order == 1, threads=job.threads)
         lesson = Lesson(samples, params.neg_num, *_rates(graph, params), model_keys[order + 1])
         if isinstance(source, Corpus):
             source.teach(trainer, blocks, np.ones(graph.n), lesson, lambda share: report(share * samples))
@@ -106,10 +107,10 @@ def _train(graph: CSR, params: Params, job: Job, device: Device) -> list[NDArray
 
 def estimate(graph: CSR, params: Params) -> Estimate:
     parts, result = _parts(params), 4 * graph.n * params.dimension
-    memory, on_gpu = footprint(graph, params, parts[0][1], shared=params.train_order == 1, walks=_walks(graph, params))
+    memory = footprint(graph, parts[0][1], shared=params.train_order == 1, walks=_walks(graph, params))
     if len(parts) > 1:  # the first half waits for the second, and then both are joined
         memory += result
-    return Estimate(memory, _samples(graph, params) * len(parts), "samples", on_gpu)
+    return Estimate(memory, _samples(graph, params) * len(parts), "samples")
 
 
 def resolve(graph: CSR, params: Params) -> Params:
@@ -158,6 +159,4 @@ def _warn_of_too_few(graph: CSR, samples: int, notice: Callable[[str], None]) ->
         notice(f"{counted(int(rare), 'node')} may keep the random start: such light edges are drawn less than once")
 
 
-LINE = Algorithm(
-    "line", "Embeds nodes by first- or second-order proximity.", Params, line, estimate, resolve, devices=DEVICES
-)
+LINE = Algorithm("line", "Embeds nodes by first- or second-order proximity.", Params, line, estimate, resolve)

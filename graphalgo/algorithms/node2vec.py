@@ -12,13 +12,13 @@ from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, ChoiceParams, Estimate, Job, ParameterError, param
 from graphalgo.algorithms.random_walk import MAX_LENGTH, MAX_WALKS, BiasParams
-from graphalgo.algorithms.training import DEVICES, TrainingParams, footprint, trained
+from graphalgo.algorithms.training import TrainingParams, footprint, training
 from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.corpus import Corpus, Shape
-from graphalgo.kernels.devices import Device
 from graphalgo.kernels.sampling import keys
 from graphalgo.kernels.schedule import Lesson, Start
+from graphalgo.kernels.skipgram import Trainer
 from graphalgo.kernels.walks import walker
 
 _USUAL_ALPHA = 0.001
@@ -59,10 +59,11 @@ def node2vec(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     >>> bool(vectors[0] @ vectors[1] > vectors[0] @ vectors[3])
     True
     """
-    return trained(params, job, params.learning_rate, partial(_train, graph, params, job))
+    with training(job, params.learning_rate):
+        return _train(graph, params, job)
 
 
-def _train(graph: CSR, params: Params, job: Job, device: Device) -> NDArray[np.float32]:
+def _train(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     order_key, walk_key, start_key, lesson_key = keys(params.seed, 4)
     starts = np.arange(graph.n) if job.chosen is None else job.chosen
     starts = np.random.default_rng(order_key).permutation(starts[graph.connected[starts]])
@@ -81,7 +82,7 @@ def _train(graph: CSR, params: Params, job: Job, device: Device) -> NDArray[np.f
         done = (1 + _COUNTING * (loop + share)) / (1 + _COUNTING * params.loop_num)
         job.progress(int(done * whole.samples), whole.samples)
 
-    corpus = Corpus(device, walker(graph, starts, walk_key, p=params.p, q=params.q), shape)
+    corpus = Corpus(walker(graph, starts, walk_key, p=params.p, q=params.q), shape, job.threads)
     visits = corpus.visits(lambda walks: report(0, (walks / shape.walks - 1) / _COUNTING))
     kept = _chances_of_staying(visits, _alpha(graph, params)) * (visits >= params.min_frequency)
     kept[visits * kept < 1] = 0
@@ -89,9 +90,9 @@ def _train(graph: CSR, params: Params, job: Job, device: Device) -> NDArray[np.f
         job.notice(f"the walks visit {counted(int(rare), 'node')} too seldom to learn from")
     if not kept.any():
         return np.zeros((graph.n, params.dimension), np.float32)
-    blocks = cells.deal(visits * kept, device.block_count(visits * kept), visits)
+    blocks = cells.deal(visits * kept, cells.block_count(visits * kept), visits)
     start = Start(params.dimension, _START_LENGTH * (3 / params.dimension) ** 0.5, start_key)
-    trainer = device.trainer(blocks, start, shared=False)
+    trainer = Trainer(blocks, start, shared=False, threads=job.threads)
     samples = 0
     for loop in range(params.loop_num):
         lesson = whole.portion(loop, loop + 1, params.loop_num)
@@ -108,8 +109,8 @@ def _train(graph: CSR, params: Params, job: Job, device: Device) -> NDArray[np.f
 def estimate(graph: CSR, params: Params) -> Estimate:
     starts = params.chosen_count(int(graph.connected.sum()))
     shape = Shape(starts * params.walk_num, params.walk_length, params.window_size)
-    memory, on_gpu = footprint(graph, params, params.dimension, shared=False, walks=shape)
-    return Estimate(memory, shape.samples * params.loop_num, "samples", on_gpu)
+    memory = footprint(graph, params.dimension, shared=False, walks=shape)
+    return Estimate(memory, shape.samples * params.loop_num, "samples")
 
 
 def resolve(graph: CSR, params: Params) -> Params:
@@ -129,7 +130,5 @@ def _chances_of_staying(visits: NDArray[np.int64], alpha: float) -> NDArray[np.f
     return np.where(visits > 0, np.minimum(np.sqrt(ratio) + ratio, 1), 0)
 
 
-DEEPWALK = Algorithm(
-    "deepwalk", "Embeds nodes by their random walks.", Params, node2vec, estimate, resolve, devices=DEVICES
-)
+DEEPWALK = Algorithm("deepwalk", "Embeds nodes by their random walks.", Params, node2vec, estimate, resolve)
 NODE2VEC = replace(DEEPWALK, name="node2vec", summary="Embeds nodes by walks that p and q steer near or far.")

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, ChoiceParams, Estimate, GraphParams, Job, Walks, param
-from graphalgo.kernels.cpu import Cpu
+from graphalgo.kernels import crew
+from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.sampling import keys
 from graphalgo.kernels.walks import walk, walker, walker_bytes
 from graphalgo.parameters import Checked
@@ -43,8 +44,8 @@ def random_walk(graph: CSR, params: Params, job: Job) -> Walks:
     if params.walk_length == 1:
         job.notice("walk_length is 1, so each walk is only its start")
     bias = params if isinstance(params, BiasParams) else BiasParams()
-    cpu, (key,) = Cpu(job.threads), keys(params.seed, 1)
-    with cpu.working(job.notice):
+    (key,) = keys(params.seed, 1)
+    with announcing_compilation(job.notice):
         tables = walker(graph, starts, key, p=bias.p, q=bias.q)
         walk(0, 0, tables, 0, np.empty((0, 1), np.int32))  # compiles while the statement can still say so
 
@@ -53,7 +54,7 @@ def random_walk(graph: CSR, params: Params, job: Job) -> Walks:
         while numbers:
             batch = numbers[: max(steps // params.walk_length, 1)]
             paths = np.empty((len(batch), params.walk_length), np.int32)
-            cpu.each(walk, len(batch), tables, batch.start, paths)
+            crew.each(job.threads, walk, len(batch), tables, batch.start, paths)
             yield paths
             numbers, steps = numbers[len(batch) :], min(4 * steps, _LARGEST_BATCH)
 

@@ -1,19 +1,17 @@
 """What the algorithms that train a skip-gram model share."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
 
 from graphalgo.algorithms import CSR, AlgorithmError, EmbeddingParams, Job, ParameterError, param
-from graphalgo.kernels import devices
 from graphalgo.kernels.corpus import Shape
+from graphalgo.kernels.jit import announcing_compilation
+from graphalgo.kernels.panels import row_width
 from graphalgo.kernels.schedule import DivergedError
 from graphalgo.kernels.walks import walker_bytes
 
-DEVICES = ("cpu", "cuda")
-_BLOCKS, _DEALING = 38, 50  # bytes for each node: what `cells.Blocks` holds, and what making it takes besides
-
-T = TypeVar("T")
+_BLOCKS, _DEALING = 30, 50  # bytes for each node: what `cells.Blocks` holds, and what making it takes besides
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,29 +30,21 @@ class TrainingParams(EmbeddingParams):
         return self.min_learning_rate or float(f"{first / 10_000:.12g}")
 
 
-def trained(params: TrainingParams, job: Job, rate: float, train: Callable[[devices.Device], T]) -> T:
-    """Call `train` with the device. What it holds there ends with the call."""
+@contextmanager
+def training(job: Job, rate: float) -> Iterator[None]:
     try:
-        with devices.device(params.device, job.threads).working(job.notice) as device:
-            return train(device)
+        with announcing_compilation(job.notice):
+            yield
     except DivergedError:
         raise AlgorithmError(f"training diverged at learning_rate {rate}; try a lower one") from None
 
 
-def footprint(
-    graph: CSR, params: TrainingParams, dimension: int, *, shared: bool, walks: Shape | None
-) -> tuple[int, int]:
-    """The most bytes that one model takes on the machine, and on the GPU. It learns from edges or `walks`."""
-    device, rows = devices.device(params.device, 1), int(graph.connected.sum())
-    result, tables = 4 * graph.n * dimension, _BLOCKS * graph.n
+def footprint(graph: CSR, dimension: int, *, shared: bool, walks: Shape | None) -> int:
+    """The most bytes that one model takes. It learns from edges or `walks`."""
     if walks:
-        pairs, sorting = walker_bytes(graph) + walks.bytes(device.chunk_pairs(graph.n)), 8 * graph.edges
+        pairs, sorting = walker_bytes(graph) + walks.bytes(graph.n), 8 * graph.edges
     else:
         pairs, sorting = (16 if graph.weighted else 8) * graph.edges, 16 * graph.edges
-    preparing = sorting + _DEALING * graph.n
-    matrices = device.trainer_bytes(rows, dimension, shared=shared)
-    if not device.apart:  # the contexts are freed before the result is made
-        finishing = device.trainer_bytes(rows, dimension, shared=True) + result
-        return tables + pairs + max(preparing, matrices, finishing), 0
-    copied = 24 * graph.edges + 40 * graph.n if walks else 0  # the graph, and each node's seat and visits
-    return tables + (walker_bytes(graph) if walks else pairs) + max(preparing, result), matrices + pairs + copied
+    matrix, result = 4 * int(graph.connected.sum()) * row_width(dimension), 4 * graph.n * dimension
+    trainer = matrix + max(result, 0 if shared else matrix)  # the contexts are freed before the result is made
+    return _BLOCKS * graph.n + pairs + max(sorting + _DEALING * graph.n, trainer)

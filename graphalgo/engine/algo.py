@@ -26,7 +26,6 @@ _ESTIMATE = {
     **dict.fromkeys(["nodes", "edges", "memory_bytes", "available_bytes", "work"], TYPES["int64"]),
     "work_unit": TYPES["string"],
 }
-_GPU_ESTIMATE = dict.fromkeys(["gpu_memory_bytes", "gpu_available_bytes"], TYPES["int64"])
 
 Prepare = Callable[[bool], Run]  # given whether the nodes' ids will be needed
 
@@ -57,7 +56,7 @@ def algo(context: Context, compiler: Compiler, chain: syntax.Chain) -> Stream | 
     for method in modes:
         arguments(method, 0)
     if mode == "estimate":
-        rows = _estimate(prepare, on_gpu=params.device == "cuda")
+        rows = _estimate(prepare)
         if not chain.aliases:
             return [LazyTable("_estimate", tuple(rows.types), rows.make(list(rows.types), slice(None)))]
         return rows.stream(context)
@@ -99,16 +98,13 @@ def _as_uuids(paths: NDArray[np.int32], uuids: NDArray[np.int64]) -> Sequence[An
     return [walk[:length] for walk, length in zip(named, np.count_nonzero(paths >= 0, axis=1).tolist(), strict=True)]
 
 
-def _estimate(prepare: Prepare, *, on_gpu: bool) -> Rows:
-    types = _ESTIMATE | (_GPU_ESTIMATE if on_gpu else {})
-
+def _estimate(prepare: Prepare) -> Rows:
     def make(names: Sequence[str], window: slice) -> list[Batch]:
         run = prepare(False)
         graph, estimate = run.projection.graph, run.estimate()
         values = [run.algorithm.name, graph.n, graph.edges, estimate.memory, machine.available_memory()]
         values += [min(estimate.work, 2**63 - 1), estimate.unit]
-        values += [estimate.gpu_memory, machine.available_gpu_memory()] if on_gpu else []
-        row = dict(zip(types, values, strict=True))
+        row = dict(zip(_ESTIMATE, values, strict=True))
         return [[[row[name]][window] for name in names]]
 
-    return Rows(types, make)
+    return Rows(_ESTIMATE, make)

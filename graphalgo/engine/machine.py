@@ -32,13 +32,6 @@ def available_memory() -> int:
     return max(min(free), 0)
 
 
-def available_gpu_memory() -> int:
-    """In bytes. With no usable GPU, the error says what is missing."""
-    from graphalgo.kernels.devices import gpu
-
-    return gpu().free_bytes()
-
-
 def _groups(controller: str) -> Iterator[Path]:
     """Our control group and those above it, in either version of the layout."""
     for line in _words(_MEMBERSHIP):

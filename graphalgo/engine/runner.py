@@ -31,10 +31,6 @@ class Run:
 
     @classmethod
     def prepare(cls, context: Context, algorithm: Algorithm[Any], params: GraphParams, *, with_ids: bool) -> "Run":
-        if params.device not in algorithm.devices:
-            raise ParameterError(f"{algorithm.name} does not run on the device {quoted(params.device)}", "device")
-        if params.device == "cuda":
-            machine.available_gpu_memory()  # with no GPU, fail before the graph is read
         session, chosen, features = context.session, None, None
         with context.store.transaction(write=False):
             projection = project(session, params.edge_schema_property, with_ids=with_ids, loops=not algorithm.embeds)
@@ -109,27 +105,21 @@ class Run:
                 monitor.progress(name, last[1], last[1])
 
     def _check_memory(self) -> None:
-        needed = self.estimate()
-        if needed.memory > (free := machine.available_memory()):
-            narrower = ((setting, estimate.memory) for setting, estimate in self._narrower())
-            settings = chain(self.algorithm.smaller(self.projection.graph, self.params), narrower)
-            raise self._too_large("memory", needed.memory, free, settings)
-        if needed.gpu_memory and needed.gpu_memory > (free := machine.available_gpu_memory()):
-            narrower = ((setting, estimate.gpu_memory) for setting, estimate in self._narrower())
-            raise self._too_large("the GPU's memory", needed.gpu_memory, free, narrower)
+        needed, free = self.estimate().memory, machine.available_memory()
+        if needed <= free:
+            return
+        settings = chain(self.algorithm.smaller(self.projection.graph, self.params), self._narrower())
+        hint = next((f"; {setting} would fit" for setting, memory in settings if memory <= free), "")
+        raise AlgorithmError(
+            f"{self.algorithm.name} would need about {needed / 1e9:,.2f} GB of memory,"
+            f" and {free / 1e9:,.2f} GB is free{hint}"
+        )
 
-    def _narrower(self) -> Iterator[tuple[str, Estimate]]:
+    def _narrower(self) -> Iterator[tuple[str, int]]:
         dimension = self.params.dimension if self.algorithm.embeds else 1
         while dimension := dimension // 2:
             try:
                 params = replace(self.params, dimension=dimension)
             except ParameterError:  # another parameter needs more
                 return
-            yield f"dimension: {dimension}", self.algorithm.estimate(self.projection.graph, params)
-
-    def _too_large(self, what: str, needed: int, free: int, settings: Iterator[tuple[str, int]]) -> AlgorithmError:
-        hint = next((f"; {setting} would fit" for setting, memory in settings if memory <= free), "")
-        return AlgorithmError(
-            f"{self.algorithm.name} would need about {needed / 1e9:,.2f} GB of {what},"
-            f" and {free / 1e9:,.2f} GB is free{hint}"
-        )
+            yield f"dimension: {dimension}", self.algorithm.estimate(self.projection.graph, params).memory

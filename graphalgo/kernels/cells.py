@@ -21,7 +21,6 @@ class Blocks(NamedTuple):
     by_degree: NDArray[np.int64]  # an alias table for each block
     by_noise: NDArray[np.int64]
     shares: NDArray[np.float64]  # [i, j]: the chance that a node is from block i and its negative from block j
-    chances: NDArray[np.float32]  # [0, row] of being an end of a pair, [1, row] of being a negative
     crowding: float  # the largest share of its block's draws that one node gets
 
 
@@ -32,7 +31,6 @@ class Pairs(NamedTuple):
     bounds: NDArray[np.int64]
     by_weight: NDArray[np.int64]  # an alias table for each cell
     shares: NDArray[np.float64]  # [i, j]: the chance that a pair runs from block i to block j
-    shuffled: bool  # or else pairs that stand together have much in common
 
 
 def block_count(degrees: NDArray[np.float64]) -> int:
@@ -65,9 +63,8 @@ def deal(degrees: NDArray[np.float64], count: int, visits: NDArray[np.int64] | N
     noise: NDArray[np.float64] = (mass if visits is None else visits[nodes].astype(np.float64)) ** NOISE_POWER
     block_mass, block_noise = np.add.reduceat(mass, bounds[:-1]), np.add.reduceat(noise, bounds[:-1])
     shares = np.outer(block_mass / mass.sum(), block_noise / noise.sum())
-    chances = np.array([mass / mass.sum(), noise / noise.sum()], np.float32)
     tables = alias_tables(mass, bounds), alias_tables(noise, bounds)
-    return Blocks(rows, bounds, *tables, shares, chances, float(1 / block_mass[0]))
+    return Blocks(rows, bounds, *tables, shares, float(1 / block_mass[0]))
 
 
 def seats(blocks: Blocks) -> NDArray[np.int32]:
@@ -88,7 +85,7 @@ def edge_pairs(graph: CSR, blocks: Blocks, key: int) -> Pairs:
     bounds, filled = np.zeros((2, count * count + 1), np.int64)
     ends, weights, totals = np.empty(2 * graph.edges, np.int32), np.empty(graph.edges), np.zeros((count, count))
     _sort_into_cells(graph.indptr, graph.indices, graph.weights, seated, key, bounds, filled, ends, weights, totals)
-    return Pairs(ends, bounds, alias_tables(weights, bounds), shares(totals), True)
+    return Pairs(ends, bounds, alias_tables(weights, bounds), shares(totals))
 
 
 @kernel

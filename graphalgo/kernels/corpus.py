@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels import cells
-from graphalgo.kernels.devices import Device, Trainer
+from graphalgo.kernels import cells, crew
 from graphalgo.kernels.jit import helper, kernel
 from graphalgo.kernels.sampling import UNIFORM, below, fraction, mix
 from graphalgo.kernels.schedule import Lesson
+from graphalgo.kernels.skipgram import Trainer
 from graphalgo.kernels.walks import END, Walker, walk
+
+_PAIRS_PER_NODE, _FEWEST_PAIRS = 16, 4_000_000  # in a chunk
 
 
 class Text(NamedTuple):
@@ -48,29 +50,29 @@ class Shape:
     def samples(self) -> int:
         return int(2 * self.walks * self.pairs_per_walk)
 
-    def chunk(self, pairs: int) -> int:
-        """How many walks give about so many pairs."""
+    def chunk(self, nodes: int) -> int:
+        """How many walks to make at a time, on a graph of so many nodes."""
+        pairs = max(_PAIRS_PER_NODE * nodes, _FEWEST_PAIRS)
         return min(max(int(pairs / max(self.pairs_per_walk, self.length)), 1), self.walks)
 
-    def bytes(self, pairs: int) -> int:
-        return int(self.chunk(pairs) * (5 * self.length + 9 * self.pairs_per_walk + 16))
+    def bytes(self, nodes: int) -> int:
+        return int(self.chunk(nodes) * (5 * self.length + 9 * self.pairs_per_walk + 16))
 
 
 class Corpus:
     """Every start of the walker must have an edge, so that no walk is short."""
 
-    def __init__(self, device: Device, walker: Walker, shape: Shape) -> None:
-        self._device, self._shape, self._nodes = device, shape, len(walker.degrees)
-        self._walker = device.hold(walker)
-        self._paths = device.empty((shape.chunk(device.chunk_pairs(self._nodes)), shape.length), np.int32)
+    def __init__(self, walker: Walker, shape: Shape, threads: int) -> None:
+        self._walker, self._shape, self._threads = walker, shape, threads
+        self._paths = np.empty((shape.chunk(len(walker.degrees)), shape.length), np.int32)
 
     def visits(self, progress: Callable[[int], None]) -> NDArray[np.int64]:
         """How often each node stands in the walks. `progress` is told how many walks are done."""
-        visits = self._device.hold(np.zeros(self._nodes, np.int64))
+        visits = np.zeros(len(self._walker.degrees), np.int64)
         for first, paths in self._walks():
-            self._device.tally(paths, visits)
+            _tally(paths.reshape(-1), visits)
             progress(first + len(paths))
-        return self._device.fetch(visits)
+        return visits
 
     def teach(
         self,
@@ -101,36 +103,42 @@ class Corpus:
 
     def pairs(self, blocks: cells.Blocks, kept: NDArray[np.float64], key: int) -> Iterator[tuple[cells.Pairs, range]]:
         """Each chunk's pairs, good until the next is asked for, and the numbers of its walks."""
-        device, count = self._device, len(blocks.shares)
-        seats, chances = device.hold(cells.seats(blocks)), device.hold(kept.astype(np.float32))
-        homes, ends = device.empty(self._paths.shape, np.uint8), device.empty((1,), np.int32)
+        threads, count = self._threads, len(blocks.shares)
+        seats, chances = cells.seats(blocks), kept.astype(np.float32)
+        homes, ends = np.empty(self._paths.shape, np.uint8), np.empty(1, np.int32)
         for first, paths in self._walks():
             text = Text(paths, homes, seats, chances, count, self._shape.window, first, key)
-            places = device.hold(np.zeros((device.pieces(len(paths)), count * count), np.int64))
-            device.each(thin, len(paths), text)
-            device.each(cut, len(paths), text, places, ends, False)
-            sizes = device.fetch(places).T  # by cell, then in the order of the walks
+            places = np.zeros((crew.pieces(threads, len(paths)), count * count), np.int64)
+            crew.each(threads, _thin, len(paths), text)
+            crew.each(threads, _cut, len(paths), text, places, ends, False)
+            sizes = places.T  # by cell, then in the order of the walks
             bounds = np.concatenate([[0], np.cumsum(sizes)])
             if not bounds[-1]:
                 continue
             if len(ends) < 2 * bounds[-1]:
-                ends = device.empty((int(2.1 * bounds[-1]),), np.int32)
-            device.each(cut, len(paths), text, device.hold(bounds[:-1].reshape(sizes.shape).T.copy()), ends, True)
+                ends = np.empty(int(2.1 * bounds[-1]), np.int32)
+            crew.each(threads, _cut, len(paths), text, bounds[:-1].reshape(sizes.shape).T.copy(), ends, True)
             shares = cells.shares(sizes.sum(axis=1).reshape(count, count))
             yield (
-                cells.Pairs(ends, bounds[:: sizes.shape[1]].copy(), UNIFORM, shares, False),
+                cells.Pairs(ends, bounds[:: sizes.shape[1]].copy(), UNIFORM, shares),
                 range(first, first + len(paths)),
             )
 
     def _walks(self) -> Iterator[tuple[int, NDArray[np.int32]]]:
         for first in range(0, self._shape.walks, len(self._paths)):
             paths = self._paths[: min(self._shape.walks - first, len(self._paths))]
-            self._device.each(walk, len(paths), self._walker, first, paths)
+            crew.each(self._threads, walk, len(paths), self._walker, first, paths)
             yield first, paths
 
 
 @kernel
-def thin(piece: int, size: int, text: Text) -> None:
+def _tally(nodes: NDArray[np.int32], visits: NDArray[np.int64]) -> None:
+    for place in range(len(nodes)):
+        visits[np.uint64(nodes[place])] += 1
+
+
+@kernel
+def _thin(piece: int, size: int, text: Text) -> None:
     """Turn nodes into rows, and close up over those that are dropped."""
     length = text.paths.shape[1]
     for row in range(piece * size, min((piece + 1) * size, len(text.paths))):
@@ -144,7 +152,7 @@ def thin(piece: int, size: int, text: Text) -> None:
 
 
 @kernel
-def cut(piece: int, size: int, text: Text, places: NDArray[np.int64], ends: NDArray[np.int32], placing: bool) -> None:
+def _cut(piece: int, size: int, text: Text, places: NDArray[np.int64], ends: NDArray[np.int32], placing: bool) -> None:
     """Pair each row with the next few, up to `window` of them. Each pair advances the piece's place in its cell."""
     length, own = text.paths.shape[1], places[piece]
     for row in range(piece * size, min((piece + 1) * size, len(text.paths))):

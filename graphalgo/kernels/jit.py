@@ -15,7 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 # Numba notices a change to a kernel's own file, but not to a file that it calls into. With this in each cache
 # entry's name, any change to any kernel starts afresh.
-_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))).hexdigest()[:10]
+_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))).hexdigest()[:10]
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
@@ -29,15 +29,10 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
         return None
 
 
-def stamped(function: F) -> F:
-    """Name a function after the sources, for the cache."""
-    function.__qualname__ += f"_{_SOURCES}"
-    return function
-
-
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It releases the GIL, and its code is cached on disk."""
-    compiled = njit(stamped(function), nogil=True, error_model="numpy")
+    function.__qualname__ += f"_{_SOURCES}"
+    compiled = njit(function, nogil=True, error_model="numpy")
     with suppress(RuntimeError):  # no folder for the cache can be written
         compiled.enable_caching()
         # These are numba's private names. If a release drops them, only the head start is lost.
@@ -52,21 +47,19 @@ def helper(function: F) -> F:
 
 
 @contextmanager
-def announcing_compilation(
-    notice: Callable[[str], None], target: str = "processor", events: Any = event, kind: str = "numba:compile"
-) -> Iterator[None]:
-    """Say so, once, if anything inside has to be compiled. Another compiler has its own module of `events`."""
+def announcing_compilation(notice: Callable[[str], None]) -> Iterator[None]:
+    """Say so, once, if anything inside has to be compiled."""
 
-    class Listener(events.Listener):  # type: ignore[misc]
+    class Listener(event.Listener):  # type: ignore[misc]
         said = False
 
         def on_start(self, _: object) -> None:
             if not self.said:
                 self.said = True
-                notice(f"compiling for this {target}; it takes a few seconds, and later runs reuse the result")
+                notice("compiling for this processor; it takes a few seconds, and later runs reuse the result")
 
         def on_end(self, _: object) -> None:
             pass
 
-    with events.install_listener(kind, Listener()):
+    with event.install_listener("numba:compile", Listener()):
         yield

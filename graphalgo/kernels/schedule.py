@@ -1,4 +1,4 @@
-"""What skip-gram does alike on every device: where it starts, how the rate falls, and how work is shared out."""
+"""Where skip-gram starts, how the rate falls, and how work is shared out."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
