@@ -83,14 +83,19 @@ def test_many_rounds_give_netmf():
 
 def test_the_budget():
     def estimate(**params):
-        (row,) = graph("a b / b c", nodes="z").algo("netsmf").params(**params).estimate()
+        (row,) = graph("a b / c d", nodes="z").algo("netsmf").params(**params).estimate()
         return row["work"], row["work_unit"]
 
     assert estimate(rounds=7, window=3) == (7 * 3 * 2, "path samples")
     assert estimate(samples=4_294_967_297, rounds=1) == (4_294_967_297, "path samples")
-    assert estimate() == (9, "entries")
+    assert estimate() == (16, "entries")
     with pytest.raises(graphalgo.ParameterError, match="rounds x window x edges is 2e"):
         estimate(rounds=10**15)
+
+
+def test_a_star_is_estimated_as_the_matrix_that_stands_in_for_its_own():
+    call = graph(" / ".join(f"hub {leaf}" for leaf in range(5000)), nodes="z").algo("netsmf")
+    assert call.params(rounds=1000).estimate()[0]["memory_bytes"] == call.params(window=1).estimate()[0]["memory_bytes"]
 
 
 def test_the_choice_is_reported_and_can_be_repeated():

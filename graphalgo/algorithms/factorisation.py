@@ -72,6 +72,11 @@ def _neighbours(team: Team, graph: CSR, negatives: float) -> Matrix:
     return sparse(team, products.split(graph.indptr, graph.indices, values.astype(np.float32)))
 
 
+def is_empty(graph: CSR, params: MatrixParams) -> bool:
+    """In a star, a walk of even length is everywhere exactly as often as chance has it. A sample would be noise."""
+    return params.window % 2 == 0 and params.neg_num >= 1 and chain.alternates(graph)
+
+
 def embed(
     graph: CSR, params: MatrixParams, job: Job, build: Callable[[Team, CSR, int], Matrix], work: int, stages: int = 1
 ) -> NDArray[np.float32]:
@@ -81,9 +86,7 @@ def embed(
     team = Team(job.threads, lambda done: job.progress(int(done * work), work), stages + 1 + params.propagate)
     with announcing_compilation(job.notice), team:
         nodes, linked = chain.heaviest_first(graph)
-        # In a star, a walk of even length is everywhere exactly as often as chance has it. A sample would be noise.
-        empty = params.window % 2 == 0 and params.neg_num >= 1 and chain.alternates(linked)
-        matrix = None if empty else build(team, linked, matrix_key)
+        matrix = None if is_empty(linked, params) else build(team, linked, matrix_key)
         if not matrix or matrix.largest < _FAINT:
             matrix = _neighbours(team, linked, params.neg_num)
             advice = "the matrix of window: 1 is used instead" if matrix.largest else "try a lower neg_num"

@@ -95,6 +95,8 @@ def estimate(graph: CSR, params: Params) -> Estimate:
     samples = resolve(graph, params).samples
     if not samples or not graph.edges:
         return factorisation.estimate_exact(graph, params)
+    if factorisation.is_empty(graph, params):
+        return factorisation.estimate_exact(graph, replace(params, window=1))
     return Estimate(factorisation.peak(graph, params, _footprint(graph, params, samples)), samples, "path samples")
 
 

@@ -105,8 +105,9 @@ def alternates(graph: CSR) -> bool:
     (True, False)
     """
     far = np.zeros(graph.n, bool)
-    far[graph.indices[: graph.indptr[1]]] = True
-    if graph.edges != far.sum() * (~far).sum() or (far[graph.indices] == np.repeat(far, np.diff(graph.indptr))).any():
+    far[graph.indices[: graph.indptr[graph.connected.argmax() + 1]]] = True  # the first neighbours
+    complete = graph.edges == far.sum() * (graph.connected & ~far).sum()
+    if not complete or (far[graph.indices] == np.repeat(far, np.diff(graph.indptr))).any():
         return False
     return bool(np.allclose(transitions(graph), graph.degrees[graph.indices] / graph.degrees[far].sum(), 1e-3, 0))
 

@@ -31,7 +31,7 @@ def basis_width(n: int, wanted: int) -> int:
 def scratch(n: int, width: int, threads: int) -> int:
     """The bytes that work on panels takes, besides the panels."""
     parts = len(_shares(n, width))
-    return 8 * width**2 * (parts + 5) + 12 * min(n, _ROWS) * width * min(threads, parts)
+    return 8 * width**2 * (parts + 3) + 12 * min(n, _ROWS) * width * min(threads, parts)
 
 
 def factorise(team: Team, times: Times, n: int, dimension: int, key: int) -> Panel:
