@@ -50,12 +50,8 @@ def node2vec(options, folder):
             peers["fastnode2vec"] = [options.pecanpy, _PEER, "fastnode2vec", edges, output, bias]
         for name, command in peers.items():
             cost = measure(*command)
-            score = dataset.micro_f1(_word2vec(output))
+            score = dataset.score_file(output, " ")
             row(*case, name, cost.seconds, round(cost.megabytes), score, cost.seconds / ours.seconds)
-
-
-def _word2vec(path):
-    return {id_: np.array(values, float) for id_, *values in map(str.split, path.read_text().splitlines()[1:])}
 
 
 def walks(options, folder):

@@ -39,8 +39,10 @@ class CSR:
 
         u, v = np.asarray(source, np.int32), np.asarray(target, np.int32)
         w = np.broadcast_to(np.asarray(weights, np.float64), u.shape)
-        upper = coo_array((np.where(u == v, w / 2, w), (np.minimum(u, v), np.maximum(u, v))), shape=(n, n)).tocsr()
-        both, loops = upper + upper.T, int(np.count_nonzero(upper.diagonal()))
+        if loops := len(np.unique(u[u == v])):
+            w = np.where(u == v, w / 2, w)  # the sum below counts the diagonal twice
+        upper = coo_array((w, (np.minimum(u, v), np.maximum(u, v))), shape=(n, n)).tocsr()
+        both = upper + upper.T
         return cls(both.indptr.astype(np.int64), both.indices.astype(np.int32, copy=False), both.data, loops)
 
     @property

@@ -15,7 +15,7 @@ from graphalgo.algorithms import CSR, EmbeddingParams, Estimate, Job, param
 from graphalgo.algorithms.interface import NEGLIGIBLE
 from graphalgo.kernels import chain, products, strips, svd
 from graphalgo.kernels.jit import announcing_compilation
-from graphalgo.kernels.panels import Panel, row_width, to_unit_length
+from graphalgo.kernels.panels import Panel, pieces, row_width, to_unit_length
 from graphalgo.kernels.products import Block
 from graphalgo.kernels.propagation import propagate
 from graphalgo.kernels.sampling import keys
@@ -120,7 +120,7 @@ def _share_out(graph: CSR, vectors: Panel, notice: Callable[[str], None]) -> Non
 
 
 def _to_unit_length(team: Team, vectors: Panel) -> None:
-    team.map(lambda rows: to_unit_length(vectors[rows], NEGLIGIBLE), svd.pieces(len(vectors), _PIECE))
+    team.map(lambda rows: to_unit_length(vectors[rows], NEGLIGIBLE), pieces(len(vectors), _PIECE))
 
 
 def _deliver(team: Team, vectors: Panel, nodes: NDArray[np.int64], result: Panel) -> None:
@@ -129,12 +129,12 @@ def _deliver(team: Team, vectors: Panel, nodes: NDArray[np.int64], result: Panel
     def place(rows: slice) -> None:
         result[nodes[rows], : len(signs)] = vectors[rows] * signs + np.float32(0)  # the sum turns -0 into 0
 
-    pieces = svd.pieces(len(vectors), _PIECE)
+    parts = pieces(len(vectors), _PIECE)
     lows, highs = zip(
-        *team.map(lambda rows: (vectors[rows].min(axis=0), vectors[rows].max(axis=0)), pieces), strict=True
+        *team.map(lambda rows: (vectors[rows].min(axis=0), vectors[rows].max(axis=0)), parts), strict=True
     )
     signs = np.where(np.max(highs, axis=0) < -np.min(lows, axis=0), np.float32(-1), np.float32(1))
-    team.map(place, pieces)
+    team.map(place, parts)
 
 
 def linked_nodes(graph: CSR) -> int:

@@ -138,9 +138,7 @@ def _write_vectors(run: Run, task: tasks.Task, file: FileTarget | None, db: Prop
         task.result |= {"property": db.property, "nodes": db.write(run.context, run.projection.uuids, vectors)}
     if file:
         write_vectors(file.path, file.chosen_format, ids, vectors[run.shown])
-        task.result |= {"file": file.filename, "rows": len(ids)}
-        if len(ids) < len(vectors):
-            run.context.notice(f"limit kept the file to {len(ids):,} of {counted(len(vectors), 'node')}")
+        _report_file(run, task, file, len(ids), len(vectors), "node")
 
 
 def _write_walks(run: Run, task: tasks.Task, file: FileTarget) -> None:
@@ -159,9 +157,13 @@ def _write_walks(run: Run, task: tasks.Task, file: FileTarget) -> None:
     with run.job() as job:
         write_walks(file.path, run.projection.ids or [], batches())
     task.engine_seconds = time.perf_counter() - started
-    task.result |= {"file": file.filename, "rows": len(numbers)}
-    if len(numbers) < walks.count:
-        run.context.notice(f"limit kept the file to {len(numbers):,} of {counted(walks.count, 'walk')}")
+    _report_file(run, task, file, len(numbers), walks.count, "walk")
+
+
+def _report_file(run: Run, task: tasks.Task, file: FileTarget, rows: int, whole: int, noun: str) -> None:
+    task.result |= {"file": file.filename, "rows": rows}
+    if rows < whole:
+        run.context.notice(f"limit kept the file to {rows:,} of {counted(whole, noun)}")
 
 
 def _targets(

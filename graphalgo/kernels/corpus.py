@@ -108,7 +108,7 @@ class Corpus:
         homes, ends = np.empty(self._paths.shape, np.uint8), np.empty(1, np.int32)
         for first, paths in self._walks():
             text = Text(paths, homes, seats, chances, count, self._shape.window, first, key)
-            places = np.zeros((crew.pieces(threads, len(paths)), count * count), np.int64)
+            places = np.zeros((crew.piece_count(threads, len(paths)), count * count), np.int64)
             crew.each(threads, _thin, len(paths), text)
             crew.each(threads, _cut, len(paths), text, places, ends, False)
             sizes = places.T  # by cell, then in the order of the walks

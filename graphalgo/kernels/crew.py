@@ -55,14 +55,14 @@ def run(threads: int, work: Callable[[int, float], Outcome], report: Callable[[]
         finished.result()
 
 
-def pieces(threads: int, count: int) -> int:
+def piece_count(threads: int, count: int) -> int:
     """Into how many `each` cuts so many items."""
     return min(count, 4 * threads, 256)
 
 
 def each(threads: int, task: Callable[..., None], count: int, *arguments: object) -> None:
     """Call the kernel `task(piece, items in a piece, *arguments)` for every piece of `count` items."""
-    number = pieces(threads, count)
+    number = piece_count(threads, count)
     task(0, 0, *arguments)  # compiles here, where Ctrl-C is heard
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(lambda piece: task(piece, -(-count // number), *arguments), range(number)))

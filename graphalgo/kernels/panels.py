@@ -20,6 +20,10 @@ def panel(rows: int, columns: int) -> Panel:
     return raw[skip : skip + rows * width].reshape(rows, width)
 
 
+def pieces(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
 def to_unit_length(rows: NDArray[np.float32], negligible: float) -> NDArray[np.bool_]:
     """In place. A `negligible` row is rounding noise, and becomes zeros. Gives which those were."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from graphalgo.kernels import crew, tape, turns
 from graphalgo.kernels.cells import Blocks, Pairs
 from graphalgo.kernels.jit import kernel
-from graphalgo.kernels.panels import panel
+from graphalgo.kernels.panels import panel, pieces
 from graphalgo.kernels.sampling import mix
 from graphalgo.kernels.schedule import DivergedError, Lesson, Start, baseline, due, initial, rate_at
 from graphalgo.kernels.steps import MEMBER_STEP, MEMBERS, STEPS
@@ -114,7 +114,7 @@ class Trainer:
     def _in_pieces(self, count: int, job: Callable[[slice], None]) -> None:
         step = max(2**19 // self._vertex.shape[1], 1)
         with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(job, (slice(start, min(start + step, count)) for start in range(0, count, step))))
+            list(pool.map(job, pieces(count, step)))
 
 
 def _check(vectors: NDArray[np.float32]) -> NDArray[np.float32]:

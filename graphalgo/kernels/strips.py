@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
 from graphalgo.kernels import chain
-from graphalgo.kernels.panels import Panel, panel
+from graphalgo.kernels.panels import Panel, panel, pieces
 from graphalgo.kernels.products import multiply, split
-from graphalgo.kernels.svd import pieces
 from graphalgo.kernels.team import Team
 
 Strips = list[NDArray[np.float32]]

@@ -9,7 +9,7 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels.panels import Panel, panel, row_width
+from graphalgo.kernels.panels import Panel, panel, pieces, row_width
 from graphalgo.kernels.team import Team
 
 Times = Callable[[Panel, Panel], None]  # writes a matrix times the first panel into the second
@@ -106,10 +106,6 @@ def transform(team: Team, tall: Panel, small: NDArray[np.float64], out: Panel) -
 def scale_rows(team: Team, tall: Panel, factors: NDArray[np.floating]) -> None:
     column = factors.astype(np.float32)[:, None]
     team.map(lambda rows: np.multiply(tall[rows], column[rows], out=tall[rows]), pieces(len(tall), 8 * _ROWS))
-
-
-def pieces(count: int, size: int) -> list[slice]:
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
 def _shares(n: int, width: int) -> list[slice]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
 from graphalgo.kernels.jit import helper, kernel
-from graphalgo.kernels.sampling import alias_tables, below, fraction, mix, resolve
+from graphalgo.kernels.sampling import UNIFORM, alias_tables, below, fraction, mix, resolve
 
 END = -1  # fills the places after a walk that is short
 _ABREAST = 32  # first-order walks that step in turn, so that their waits for memory overlap
@@ -47,7 +47,7 @@ def walker(
         graph.per_node(np.maximum),
         alias_tables(graph.weights, graph.indptr),
         starts.astype(np.int32),
-        alias_tables(np.ones(1) if start_weights is None else start_weights, np.array([0, len(starts)])),
+        UNIFORM if start_weights is None else alias_tables(start_weights, np.array([0, len(starts)])),
         back,
         away,
         key,
