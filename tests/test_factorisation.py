@@ -1,6 +1,7 @@
 """What NetMF and NetSMF share: the SVD, propagation, memory, progress and quality."""
 
 import re
+import time
 import tracemalloc
 from dataclasses import replace
 
@@ -155,7 +156,18 @@ def test_a_refusal_names_what_would_fit(algorithm, params, advice, monkeypatch):
 def test_every_phase_reports_progress_and_can_be_stopped(algorithm, params, monkeypatch):
     monkeypatch.setattr(team, "_REPORT_SECONDS", 1e-6)
     csr, params, heard = communities(700), algorithm.params(**params, dimension=8, propagate=True), []
-    algorithm.run(csr, params, replace(QUIET, progress=lambda done, total: heard.append(done / total)))
+    advance = Team.advance
+
+    def advance_until_heard(self, done):
+        """However the threads are scheduled, no step goes unreported."""
+        advance(self, done)
+        enough = len(heard) + 2
+        while len(heard) < enough:
+            time.sleep(1e-5)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Team, "advance", advance_until_heard)
+        algorithm.run(csr, params, replace(QUIET, progress=lambda done, total: heard.append(done / total)))
     assert heard == sorted(heard)
     assert np.diff([0, *heard, 1]).max() < 0.35
     assert heard[-1] <= 1
