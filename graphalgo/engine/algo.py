@@ -10,9 +10,8 @@ from graphalgo.algorithms import registry
 from graphalgo.engine import machine
 from graphalgo.engine.arguments import arguments, check_methods, checked, pointing_into, refuse_alias, text
 from graphalgo.engine.context import Context
-from graphalgo.engine.expressions import Compiler
+from graphalgo.engine.rows import Rows
 from graphalgo.engine.runner import Run
-from graphalgo.engine.streams import Rows, Stream
 from graphalgo.engine.tables import Batch, LazyTable
 from graphalgo.engine.writeback import write
 from graphalgo.errors import QueryError, located
@@ -30,7 +29,8 @@ _ESTIMATE = {
 Prepare = Callable[[bool], Run]  # given whether the nodes' ids will be needed
 
 
-def algo(context: Context, compiler: Compiler, chain: syntax.Chain) -> Stream | list[LazyTable]:
+def algo(context: Context, chain: syntax.Chain) -> list[Rows] | list[LazyTable]:
+    """Rows for each alias, or else the tables of a run that is over."""
     (name,) = arguments(chain.command, 1)
     with located(name.at):
         algorithm = registry.load(text(context, name))
@@ -59,11 +59,11 @@ def algo(context: Context, compiler: Compiler, chain: syntax.Chain) -> Stream | 
         rows = _estimate(prepare)
         if not chain.aliases:
             return [LazyTable("_estimate", tuple(rows.types), rows.make(list(rows.types), slice(None)))]
-        return rows.stream(context)
+        return [rows]
     if not chain.aliases:
         made = "vectors" if algorithm.embeds else "walks"
         raise QueryError(f"say where the {made} go: add .write({{...}}), or `as e return e`", chain.at)
-    return (_vectors if algorithm.embeds else _walks)(prepare).stream(context)
+    return [(_vectors if algorithm.embeds else _walks)(prepare)]
 
 
 def _vectors(prepare: Prepare) -> Rows:

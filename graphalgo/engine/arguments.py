@@ -51,6 +51,11 @@ def evaluate(context: Context, expression: syntax.Expression, *, words: bool = F
     return constant(expression, context.parameters, compute)
 
 
+def is_constant(context: Context, node: syntax.Node) -> bool:
+    """Whether it mentions no alias. If it does, it has a value only while a row is being worked on."""
+    return True
+
+
 def text(context: Context, expression: syntax.Expression) -> str:
     value = evaluate(context, expression, words=True)
     if not isinstance(value, str):

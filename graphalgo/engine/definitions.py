@@ -2,7 +2,6 @@
 
 from graphalgo.engine.arguments import arguments, check_methods, kind_of, refuse_alias, schemas, text
 from graphalgo.engine.context import Context
-from graphalgo.engine.expressions import Compiler
 from graphalgo.engine.tables import LazyTable
 from graphalgo.errors import located
 from graphalgo.language import syntax
@@ -11,7 +10,7 @@ from graphalgo.store.catalog import Catalog
 from graphalgo.store.types import TYPES, property_type
 
 
-def create(context: Context, compiler: Compiler, chain: syntax.Chain) -> list[LazyTable]:
+def create(context: Context, chain: syntax.Chain) -> list[LazyTable]:
     known = ["node_schema", "edge_schema", "node_property", "edge_property"]
     check_methods(chain, known, later=["graph", "node_index", "edge_index"])
     refuse_alias(chain)
@@ -37,7 +36,7 @@ def _create_property(context: Context, catalog: Catalog, method: syntax.Call) ->
             catalog.add_property(schema, text(context, name), kind, description)
 
 
-def keep_in_memory(context: Context, compiler: Compiler, chain: syntax.Chain) -> list[LazyTable]:
+def keep_in_memory(context: Context, chain: syntax.Chain) -> list[LazyTable]:
     """Sets or clears a flag. The projection itself is kept when an algorithm first reads it."""
     check_methods(chain, ["node_property", "edge_property"])
     refuse_alias(chain)

@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from importlib import import_module
+from typing import Any
 
 from graphalgo.engine.context import Context, Session
 from graphalgo.engine.expressions import Compiler
-from graphalgo.engine.streams import ONE_ROW, Stream, returned, shape
+from graphalgo.engine.streams import ONE_ROW, Rows, returned, shape
 from graphalgo.engine.tables import LazyTable, Output
 from graphalgo.errors import AlgorithmError, QueryError, located, unknown
 from graphalgo.language import syntax
 
 # A command either runs and gives its tables, or gives a stream for later clauses.
-Command = Callable[[Context, Compiler, syntax.Chain], Stream | list[LazyTable]]
+Command = Callable[..., Any]
 
 # Each is imported when it is first used, since some bring in large libraries.
 COMMANDS = {
     "algo": "algo.algo",
     "create": "definitions.create",
+    "export": "export.export",
     "find": "find.find",
     "insert": "insert.insert",
     "load": "load.load",
@@ -24,7 +26,7 @@ COMMANDS = {
     "show": "show.show",
     "UFE": "definitions.keep_in_memory",
 }
-_LATER = {"alter", "clear", "delete", "drop", "export", "khop", "n", "stop", "truncate", "update", "upsert"}
+_LATER = {"alter", "clear", "delete", "drop", "khop", "n", "stop", "truncate", "update", "upsert"}
 
 
 def execute(session: Session, statement: syntax.Statement, parameters: Mapping[str, object]) -> Output:
@@ -44,9 +46,12 @@ def _run(context: Context) -> list[LazyTable]:
             raise QueryError(
                 "this has no rows to work on; name them with as, or end the statement with ;", clauses[0].at
             )
-        stream = _command(first.command)(context, compiler, first)
+        command = _command(first.command)
+        stream = command(context, *([compiler] if first.command.key in ("find", "insert") else []), first)
         if isinstance(stream, list):
-            return stream
+            if not stream or isinstance(stream[0], LazyTable):
+                return list(stream)
+            stream = Rows(**vars(stream[0])).stream(context)
         if len(first.aliases) > 1:
             raise QueryError("this command has one result, so it takes one alias", first.aliases[1].at)
         alias = first.aliases[0].name if first.aliases else stream.default_alias

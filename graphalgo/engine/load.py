@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from graphalgo.engine.arguments import arguments, check_methods, pointing_into, refuse_alias, settings
 from graphalgo.engine.context import Context
-from graphalgo.engine.expressions import Compiler
 from graphalgo.engine.tables import LazyTable
 from graphalgo.errors import DataError, ParameterError, counted, quoted
 from graphalgo.formats.columns import Column
@@ -28,7 +27,7 @@ _STORED_AS_READ = ("int64", "string")
 _EDGES_PER_BATCH = 100_000
 
 
-def load(context: Context, compiler: Compiler, chain: syntax.Chain) -> list[LazyTable]:
+def load(context: Context, chain: syntax.Chain) -> list[LazyTable]:
     """Every file is read before the write lock is taken, and all are stored in one transaction."""
     check_methods(chain, ["edges", "nodes"])
     refuse_alias(chain)

@@ -5,7 +5,6 @@ from dataclasses import MISSING
 from graphalgo.algorithms import registry
 from graphalgo.engine.arguments import arguments, check_methods, evaluate, kind_of, refuse_alias, schemas, text
 from graphalgo.engine.context import Context
-from graphalgo.engine.expressions import Compiler
 from graphalgo.engine.tables import LazyTable
 from graphalgo.errors import AlgorithmError, QueryError, located, unknown
 from graphalgo.language import syntax
@@ -16,7 +15,7 @@ from graphalgo.store.catalog import KINDS, Catalog, Kind, Schema
 _METHODS = ["schema", "node_schema", "edge_schema", "property", "node_property", "edge_property", "algo", "task"]
 
 
-def show(context: Context, compiler: Compiler, chain: syntax.Chain) -> list[LazyTable]:
+def show(context: Context, chain: syntax.Chain) -> list[LazyTable]:
     check_methods(chain, _METHODS, later=["graph", "index", "node_index", "edge_index"])
     refuse_alias(chain)
     return [table for method in chain.methods for table in _show(context, method)]

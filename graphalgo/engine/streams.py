@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import orjson
 
+from graphalgo.engine import rows
 from graphalgo.engine.arguments import row_count
 from graphalgo.engine.context import Context
 from graphalgo.engine.expressions import Compiler
@@ -18,7 +19,6 @@ from graphalgo.engine.tables import Batch, LazyTable
 from graphalgo.engine.values import Binding, Record, Value, read_all
 from graphalgo.errors import QueryError, quoted
 from graphalgo.language import syntax
-from graphalgo.store.types import PropertyType
 
 ROW = "t"  # the SQL alias of a stream's table
 
@@ -69,13 +69,8 @@ class Stream:
 
 
 @dataclass(frozen=True)
-class Rows:
+class Rows(rows.Rows):
     """Rows that a command makes in Python."""
-
-    types: Mapping[str, PropertyType]
-    make: Callable[[Sequence[str], slice], Iterable[Batch]]  # the columns of these names, for these of the rows
-    shown: Sequence[str] = field(default=())  # the columns of a bare `return alias`, if not all
-    bare: bool = False  # a row is the value of its one column
 
     @property
     def fields(self) -> dict[str, Value]:
@@ -94,7 +89,7 @@ class Rows:
     def table(self, context: Context, batches: Iterable[Batch], stack: ExitStack) -> str:
         """A temporary table of all the columns of some rows."""
         # A vector binds as its bytes, and any other list as JSON.
-        spelt = [kind.family == "list" and kind.affinity == "TEXT" for kind in self.types.values()]
+        spelt = [kind is not None and kind.family == "list" and kind.affinity == "TEXT" for kind in self.types.values()]
         stored = (
             [list(map(_as_json, column)) if spell else column for spell, column in zip(spelt, batch, strict=True)]
             for batch in batches
@@ -104,11 +99,7 @@ class Rows:
         return table
 
     def within(self, outer: slice) -> "Rows":
-        def make(names: Sequence[str], inner: slice) -> Iterable[Batch]:
-            both = range(sys.maxsize)[outer][inner]
-            return self.make(names, slice(both.start, both.stop))
-
-        return replace(self, make=make)
+        return Rows(**vars(super().within(outer)))
 
     def where(self, context: Context, test: str, bound: Mapping[str, object]) -> "Rows":
         """Each batch is tested by itself, so that no more rows are made than are read."""
@@ -226,8 +217,8 @@ def _query(
             sql = stream.select(
                 [*(column for value in values for column in value.selected), "1"], stack, aggregate=aggregate
             )
-            for rows in context.store.batches(sql, compiler.bound):
-                yield list(zip(*(read_all(values, row) for row in rows), strict=True))
+            for some in context.store.batches(sql, compiler.bound):
+                yield list(zip(*(read_all(values, row) for row in some), strict=True))
 
     def in_pieces(source: Rows) -> Iterator[Batch]:
         """Each batch gets a table in turn."""
