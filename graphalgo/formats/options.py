@@ -3,8 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from graphalgo.errors import ParameterError
+from graphalgo.errors import DataError, ParameterError
 from graphalgo.parameters import Checked, declared, param
+
+
+class OptionNeededError(DataError):
+    """A load that cannot go on without an option, which the message names."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,26 @@
+"""Text as a cell of a CSV file."""
+
+import re
+
+# Apostrophes in front are counted in, so that `restored` can tell ours from those of the text.
+FORMULA = r"(?s)^'*\s*(?:=|[-+@].*[(|!])"
+_FORMULA = re.compile(FORMULA)
+_NEEDS_QUOTES = re.compile('["\r\n]|^[ \ufeff]| $')
+
+
+def csv_cell(text: str, delimiter: str = ",") -> str:
+    """The exact text, for programs: in quotes where a reader could take it otherwise.
+
+    >>> print(csv_cell("=1"), csv_cell('say "a", b'))
+    =1 "say ""a"", b"
+    """
+    return '"' + text.replace('"', '""') + '"' if delimiter in text or _NEEDS_QUOTES.search(text) else text
+
+
+def spreadsheet_cell(text: str, delimiter: str = ",") -> str:
+    """Like `csv_cell`, with an apostrophe before what a spreadsheet would run as a formula.
+
+    >>> print(spreadsheet_cell("=A1"), spreadsheet_cell("-5"), spreadsheet_cell("@SUM(1,2)"))
+    '=A1 -5 "'@SUM(1,2)"
+    """
+    return csv_cell(f"'{text}" if _FORMULA.match(text) else text, delimiter)
