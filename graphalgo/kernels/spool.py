@@ -1,0 +1,73 @@
+"""Vectors that wait in a temporary file, so that a run on a cluster never has them all in this process's memory."""
+
+import tempfile
+import threading
+import weakref
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_SHELF_BYTES, _MOST_SHELVES = 1 << 23, 512
+
+
+class Spool:
+    """Rows are set once each, in any order, and then read in slices. A row that was never set is zeros.
+
+    The file has a shelf for each run of rows. A shelf fills in the order of arrival, and is sorted when it is read.
+
+    >>> spool = Spool(4, 1)
+    >>> spool[np.array([3, 0])] = np.array([[3], [7]], np.float32)
+    >>> spool[:3].tolist(), np.asarray(spool).sum().item()
+    ([[7.0], [0.0], [0.0]], 10.0)
+    """
+
+    def __init__(self, rows: int, dimension: int) -> None:
+        self.shape = rows, dimension
+        self._side = max(_SHELF_BYTES // (4 * dimension), -(-rows // _MOST_SHELVES), 1)
+        self._arrivals = np.empty(rows, np.int32)  # the row that stands in each place of the file
+        self._filled = [0] * -(-rows // self._side)
+        self._last: tuple[int, NDArray[np.float32]] | None = None
+        self._lock = threading.Lock()
+        self._file = tempfile.TemporaryFile(prefix="graphalgo-")  # noqa: SIM115  # closed with this object
+        weakref.finalize(self, self._file.close)
+
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def __setitem__(self, rows: NDArray[np.integer], vectors: NDArray[np.float32]) -> None:
+        order = np.argsort(rows)
+        shelves, starts = np.unique(rows[order] // self._side, return_index=True)
+        for shelf, chosen in zip(shelves.tolist(), np.split(order, starts)[1:], strict=True):
+            values = vectors[chosen]
+            with self._lock:
+                place = shelf * self._side + self._filled[shelf]
+                self._arrivals[place : place + len(chosen)] = rows[chosen]
+                self._filled[shelf] += len(chosen)
+                self._file.seek(4 * place * self.shape[1])
+                self._file.write(values.data)
+
+    def __getitem__(self, rows: slice) -> NDArray[np.float32]:
+        start, stop, _ = rows.indices(len(self))
+        vectors = np.empty((max(stop - start, 0), self.shape[1]), np.float32)
+        for first in range(start - start % self._side, stop, self._side):
+            low, high = max(start, first), min(stop, first + self._side)
+            vectors[low - start : high - start] = self._shelf(first // self._side)[low - first : high - first]
+        return vectors
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.float32]:
+        return self[:]
+
+    def _shelf(self, shelf: int) -> NDArray[np.float32]:
+        with self._lock:
+            if not self._last or self._last[0] != shelf:
+                first, dimension = shelf * self._side, self.shape[1]
+                self._file.seek(4 * first * dimension)
+                arrived = np.frombuffer(self._file.read(4 * self._filled[shelf] * dimension), np.float32)
+                vectors = np.zeros((min(self._side, len(self) - first), dimension), np.float32)
+                vectors[self._arrivals[first : first + self._filled[shelf]] - first] = arrived.reshape(-1, dimension)
+                self._last = shelf, vectors
+            return self._last[1]
+
+
+Vectors = NDArray[np.float32] | Spool
