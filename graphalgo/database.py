@@ -94,7 +94,7 @@ class Database:
         return AlgorithmCall(self._run, name)
 
     def load_edges(self, source: object, /, **options: object) -> Result:
-        """Load a file, a DataFrame, an Arrow table, or tuples or dicts. `from` is a keyword, so write `from_`."""
+        """Load a file, a table, a matrix, a networkx graph, or tuples or dicts. Write `from` as `from_`."""
         return self.load(None, source, **options)
 
     def load_nodes(self, source: object, /, **options: object) -> Result:
@@ -111,8 +111,8 @@ class Database:
         )
         return Result(*self._run(syntax.Statement((syntax.Chain(call("load"), methods),))))
 
-    def _run(self, statement: syntax.Statement) -> Output:
-        return execute(self._session, statement, {})
+    def _run(self, statement: syntax.Statement, /, **parameters: object) -> Output:
+        return execute(self._session, statement, parameters)
 
     def _last(self, text: str, parameters: Mapping[str, object]) -> Output:
         last = Output([], [])

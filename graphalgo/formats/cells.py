@@ -3,8 +3,7 @@
 import re
 
 # Apostrophes in front are counted in, so that `restored` can tell ours from those of the text.
-FORMULA = r"(?s)^'*\s*(?:=|[-+@].*[(|!])"
-_FORMULA = re.compile(FORMULA)
+_FORMULA = re.compile(r"'*\s*(?:=|[-+@].*[(|!])", re.DOTALL)
 _NEEDS_QUOTES = re.compile('["\r\n]|^[ \ufeff]| $')
 
 
@@ -24,3 +23,8 @@ def spreadsheet_cell(text: str, delimiter: str = ",") -> str:
     '=A1 -5 "'@SUM(1,2)"
     """
     return csv_cell(f"'{text}" if _FORMULA.match(text) else text, delimiter)
+
+
+def restored(text: str) -> str:
+    """The text that `spreadsheet_cell` was given, from the field that a CSV reader gives."""
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

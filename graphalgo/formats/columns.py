@@ -1,132 +1,203 @@
-"""A property's column: the type that holds all of it without loss, and its values."""
+"""A property's column: the type that holds all of it without loss, and its values as any type."""
 
-import re
+import json
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphalgo.errors import DataError, quoted
-from graphalgo.formats.grid import Array, Grid
+from graphalgo.formats.headers import Heading
+from graphalgo.formats.numerals import Numerals, lossless_type, matches_all, trimmed
+from graphalgo.formats.objects import as_text
+from graphalgo.formats.sheet import TEXT, Array, Sheet, mask
 
-_NUMBER = r"^[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[iI]nf(inity)?)$"
-# Leading zeros, a plus sign or more digits than fit would be lost in a number: such a column stays text.
-_LOSSLESS = {
-    "int64": r"^(0|-?[1-9][0-9]{0,17})$",
-    "double": r"^-?((0|[1-9][0-9]{0,14})(\.[0-9]+)?|\.[0-9]+)([eE][+-]?[0-9]{1,2})?$",
-}
-_THOUSANDS = r"^[^,]*$|^-?[1-9][0-9]{0,2},[0-9]{3}$"
-
-
-def is_number(text: str) -> bool:
-    return re.match(_NUMBER, text.replace(",", ".")) is not None
-
-
-def looks_numeric(cells: Array) -> bool:
-    """Whether a column of text starts with numbers."""
-    sample = [cell.strip() for cell in cells[:1000].to_pylist() if cell]
-    return bool(sample) and all(map(is_number, sample))
+_NUMBER_TYPES = ("int32", "uint32", "int64", "uint64", "float", "double")
+_NOTHING = "null"  # the type of a column with no value
 
 
 @dataclass(frozen=True)
+class Unreadable:
+    """Stands for a value that cannot be read as the wanted type."""
+
+    cause: str
+
+
+def element_type(type_name: str) -> str | None:
+    """None if it is no list or set."""
+    element = type_name.removeprefix("set(").rstrip("[])")
+    return None if element == type_name else element
+
+
 class Column:
-    name: str
-    cells: Array
-    grid: Grid
+    """It is shown every batch before any is read."""
 
-    @cached_property
-    def inferred_type(self) -> str:
-        if not self.grid.is_text:
-            return self._type_of(self.cells.type)
-        # Outside a file of semicolons, `1,2` is as likely a list as a number.
-        text = self._plain_digits if self.grid.delimiter == ";" else self._trimmed
-        return next((name for name, pattern in _LOSSLESS.items() if _all(text, pattern)), "string")
-
-    def first_non_number(self) -> int | None:
-        """The row of the first value that is neither a number nor missing."""
-        if pa.types.is_floating(self.cells.type):
-            wrong = pc.is_nan(self.cells)
-        elif self._is_string:
-            wrong = pc.invert(pc.match_substring_regex(self._plain_digits, _NUMBER))
-        elif self.inferred_type in ("int64", "uint64"):
-            return None
-        else:
-            wrong = self.cells.is_valid()
-        row: int = pc.index(wrong, True).as_py()
-        return None if row < 0 else row
-
-    def numbers(self, *, whole: bool = False) -> Array:
-        """The values of a column that has only numbers. With `whole`, integers are read exactly."""
-        if not self._is_string:
-            return self.cells.cast(pa.int64()) if pa.types.is_boolean(self.cells.type) else self.cells
-        if whole and _all(self._plain_digits, r"^-?[0-9]+$"):
-            for integer in (pa.int64(), pa.uint64()):
-                try:
-                    return self._plain_digits.cast(integer)
-                except pa.ArrowInvalid:
-                    continue
-        return self._plain_digits.cast(pa.float64())
-
-    def values(self, type_name: str) -> list[Any]:
-        """Python values for a property of this type. Text is read as numbers only where the type wants them."""
-        is_integer = "int" in type_name or (type_name == "timestamp" and self.inferred_type == "int64")
-        cells = self.cells
-        if (is_integer or type_name in ("float", "double")) and type_name.isalnum():
-            if (row := self.first_non_number()) is not None:
-                raise self.grid.error(row, f"{quoted(self.name)} must be a number, not {quoted(cells[row].as_py())}")
-            cells = self.numbers(whole=is_integer)
-            cells = cells if is_integer else cells.cast(pa.float64(), safe=False)
-            self._note_separators()
-        # Through numpy is several times as fast.
-        plain = not cells.null_count and (pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
-        return list(cells.to_numpy().tolist() if plain else cells.to_pylist())
-
-    def _note_separators(self) -> None:
-        if not self._is_string:
-            return
-        if pc.any(pc.match_substring(self.cells, ",")).as_py():
-            self.grid.notes.append(f"decimal commas in {quoted(self.name)}")
-        elif self.grid.delimiter == ";" and pc.any(pc.match_substring(self.cells, ".")).as_py():
-            self.grid.notes.append(f"points in {quoted(self.name)} are decimal points, not thousands separators")
+    def __init__(self, heading: Heading, sheet: Sheet, *, optional: bool = False) -> None:
+        self.heading, self.name = heading, heading.name
+        self._sheet, self._optional = sheet, optional
+        self._numerals = Numerals(sheet.decimal_commas)
+        self._type = _NOTHING
+        self._fits_double = True  # no integer so far is too long for one
 
     @property
-    def _is_string(self) -> bool:
-        return bool(pa.types.is_string(self.cells.type) or pa.types.is_large_string(self.cells.type))
+    def type(self) -> str:
+        if self.heading.type:
+            return self.heading.type
+        if self._type.startswith("double") and (not self._fits_double or self._numerals.mixes_marks):
+            return "string"
+        return self._type.replace(_NOTHING, "string")
 
-    @cached_property
-    def _trimmed(self) -> Array:
-        return pc.ascii_trim_whitespace(self.cells)
+    @property
+    def is_wanted(self) -> bool:
+        """Spreadsheets save columns that have neither a name nor a value."""
+        return not self._optional or self._type != _NOTHING
 
-    @cached_property
-    def _plain_digits(self) -> Array:
-        """The text without padding, and with a point for a decimal comma. `1,234` could be either of two numbers."""
-        text = self._trimmed
-        if not pc.any(pc.match_substring(text, ",")).as_py() or pc.any(pc.match_substring(text, ".")).as_py():
-            return text
-        if self.grid.delimiter != ";" and _all(text, _THOUSANDS):
-            return text
-        return pc.replace_substring(text, ",", ".")
+    def belongs_to(self, schema: str) -> bool:
+        return self.heading.schemas is None or schema in self.heading.schemas
+
+    def observe(self, cells: Array) -> None:
+        if cells.null_count == len(cells):
+            return
+        if cells.type != TEXT:
+            found = self._type_of(cells.type)
+            self._fits_double &= _fits_double(cells)
+        elif self._sheet.is_text and self._type != "string":
+            found = lossless_type(cells, decimal_commas=self._sheet.decimal_commas) or _NOTHING
+            self._fits_double &= found != "int64" or pc.max(pc.binary_length(cells)).as_py() <= 15
+        else:
+            found = "string"
+        if cells.type == TEXT and found != "int64":
+            self._numerals.observe(cells)
+        self._type = _common_type(self._type, found)
+
+    def values(self, cells: Array, type_name: str) -> tuple[list[Any], bool]:
+        """Python values for a property of this type, and whether they surely are of it. Some may be `Unreadable`."""
+        if cells.null_count == len(cells):
+            return [None] * len(cells), True
+        if element := element_type(type_name):
+            return self._lists(cells, element), False
+        if type_name in ("string", "text"):
+            values = cells.to_pylist()
+            return values if cells.type == TEXT else [None if v is None else as_text(v) for v in values], True
+        if type_name in _NUMBER_TYPES or (type_name == "timestamp" and _is_whole(cells)):
+            return self._numbers(cells, type_name)
+        return (trimmed(cells) if cells.type == TEXT else cells).to_pylist(), False
+
+    def _numbers(self, cells: Array, type_name: str) -> tuple[list[Any], bool]:
+        is_whole = type_name not in ("float", "double")
+        if pa.types.is_boolean(cells.type):
+            cells = cells.cast(pa.int64())
+        elif pa.types.is_decimal(cells.type):
+            cells = cells.cast(TEXT)
+        if cells.type == TEXT:
+            numbers = self._numerals.read(cells, whole=is_whole)
+            self._note_marks()
+            if numbers is None:
+                return [self._number(cell, whole=is_whole) for cell in cells.to_pylist()], False
+            cells = numbers
+        if pa.types.is_integer(cells.type) and type_name == "double":
+            cells = cells.cast(pa.float64(), safe=False)
+        is_real = pa.types.is_floating(cells.type)
+        if not is_real and not pa.types.is_integer(cells.type):
+            return cells.to_pylist(), False
+        if is_real:
+            is_sure = type_name == "double" and not pc.any(pc.is_nan(cells)).as_py()
+        else:
+            is_sure = "int" in type_name and _is_within(cells, np.iinfo(type_name))
+        # Through numpy is several times as fast.
+        return cells.to_pylist() if cells.null_count else cells.to_numpy().tolist(), is_sure
+
+    def _number(self, text: str | None, *, whole: bool) -> object:
+        try:
+            return None if text is None else self._numerals.read_one(text, whole=whole)
+        except ValueError as error:
+            return Unreadable(f"{quoted(self.name)} must be a number, not {quoted(text)}{error}")
+
+    def _note_marks(self) -> None:
+        if (note := self._numerals.remark) and (note := f"{note} in {quoted(self.name)}") not in self._sheet.notes:
+            self._sheet.notes.append(note)
+
+    def _lists(self, cells: Array, element: str) -> list[Any]:
+        if element == "float" and (vectors := _vectors(cells)) is not None:
+            return vectors
+        if cells.type != TEXT:
+            lists = cells.to_pylist()
+            if element in ("string", "text"):
+                return [[v if v is None else as_text(v) for v in row] if isinstance(row, list) else row for row in lists]
+            return list(lists)
+        return [None if text is None else self._list(text.strip(), element) for text in cells.to_pylist()]
+
+    def _list(self, text: str, element: str) -> object:
+        """`[a,b]`, where an empty slot is null; or JSON; or the elements alone."""
+        if self._sheet.exported or (text.startswith('["') and text.endswith('"]')):
+            try:
+                return json.loads(text)
+            except (ValueError, RecursionError):
+                return Unreadable(f"{quoted(self.name)} must be a list, not {quoted(text)}")
+        inside, separator = (text[1:-1], ",") if text[:1] + text[-1:] == "[]" else (text, self.heading.separator)
+        slots = [slot.strip() or None for slot in inside.split(separator)] if inside.strip() else []
+        if element not in _NUMBER_TYPES and not (element == "timestamp" and all(map(str.isdigit, filter(None, slots)))):
+            return slots
+        items = [self._number(slot, whole=element not in ("float", "double")) for slot in slots]
+        return next((item for item in items if isinstance(item, Unreadable)), items)
 
     def _type_of(self, arrow: Any) -> str:
+        """What has no type of its own, such as a map or a decimal, is kept as text."""
         kinds = pa.types
-        if kinds.is_list(arrow) or kinds.is_large_list(arrow) or kinds.is_fixed_size_list(arrow):
-            if not (element := self._type_of(arrow.value_type)).endswith("]"):
-                return f"{element}[]"
-        elif kinds.is_integer(arrow) or kinds.is_boolean(arrow):
+        if _is_list(arrow):
+            return "string" if kinds.is_nested(arrow.value_type) else f"{self._type_of(arrow.value_type)}[]"
+        if kinds.is_integer(arrow) or kinds.is_boolean(arrow):
             return "uint64" if kinds.is_uint64(arrow) else "int64"
-        elif kinds.is_floating(arrow):
+        if kinds.is_floating(arrow):
             return "float" if kinds.is_float32(arrow) else "double"
-        elif kinds.is_timestamp(arrow) or kinds.is_date(arrow):
+        if kinds.is_timestamp(arrow) or kinds.is_date(arrow):
             return "datetime"
-        elif kinds.is_string(arrow) or kinds.is_large_string(arrow) or kinds.is_null(arrow):
-            return "string"
-        raise DataError(f"the column {quoted(self.name)} holds {arrow}, which no property type can")
+        if kinds.is_binary(arrow) or kinds.is_large_binary(arrow) or kinds.is_fixed_size_binary(arrow):
+            raise DataError(f"the column {quoted(self.name)} holds bytes; leave it out with columns: and '_ignore'")
+        return _NOTHING if kinds.is_null(arrow) else "string"
 
 
-def _all(text: Array, pattern: str) -> bool:
-    """Whether there are values, and every one matches. The first few usually settle it."""
-    if pc.all(pc.match_substring_regex(text[:100], pattern)).as_py() is False:
-        return False
-    return bool(pc.all(pc.match_substring_regex(text, pattern)).as_py())
+def _common_type(one: str, other: str) -> str:
+    if one == other or _NOTHING in (one, other):
+        return other if one == _NOTHING else one
+    if one.endswith("[]") and other.endswith("[]"):
+        return _common_type(one[:-2], other[:-2]) + "[]"
+    return "double" if {one, other} <= {"int64", "float", "double"} else "string"
+
+
+def _is_list(arrow: Any) -> bool:
+    return bool(pa.types.is_list(arrow) or pa.types.is_large_list(arrow) or pa.types.is_fixed_size_list(arrow))
+
+
+def _is_whole(cells: Array) -> bool:
+    return matches_all(trimmed(cells), "^-?[0-9]+$") if cells.type == TEXT else bool(pa.types.is_integer(cells.type))
+
+
+def _is_within(cells: Array, limits: Any) -> bool:
+    """And within SQLite's integers."""
+    low, high = pc.min_max(cells).as_py().values()
+    return low is None or limits.min <= low <= high <= min(limits.max, 2**63 - 1)
+
+
+def _fits_double(cells: Array) -> bool:
+    cells = cells.flatten() if _is_list(cells.type) else cells
+    return not pa.types.is_integer(cells.type) or all(abs(end or 0) <= 2**53 for end in pc.min_max(cells).as_py().values())
+
+
+def _vectors(cells: Array) -> list[Any] | None:
+    """Each row as a float32 array, if all are lists of finite numbers. This is many times as fast as the general way."""
+    if cells.type == TEXT:
+        cells = pc.split_pattern(pc.ascii_trim(cells, "[] "), ",")
+    if not _is_list(cells.type):
+        return None
+    try:
+        flat = cells.flatten()
+        flat = (pc.ascii_trim(flat, " ") if flat.type == TEXT else flat).cast(pa.float32())
+    except pa.ArrowException:
+        return None
+    if not mask(pc.is_finite(flat)).all():
+        return None
+    rows = np.split(flat.to_numpy(), np.cumsum(pc.list_value_length(cells).fill_null(0).to_numpy())[:-1])
+    return [row if is_valid else None for row, is_valid in zip(rows, mask(cells.is_valid()), strict=True)]

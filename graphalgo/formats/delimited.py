@@ -1,155 +1,214 @@
-"""Reads a delimited text file into a grid of strings."""
+"""Reads delimited text, a block at a time. Arrow reads a regular block, and Python's reader the rest."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
-from graphalgo.errors import DataError, ParameterError, counted, excerpt, printable, quoted, reason
-from graphalgo.formats.dialect import Dialect, line_of, sniff
-from graphalgo.formats.grid import Array, Grid
+from graphalgo.errors import DataError, counted, printable
+from graphalgo.formats.cells import restored
+from graphalgo.formats.dialect import MAX_FIELD, Dialect, long_fields, sniff
+from graphalgo.formats.faults import Faults
 from graphalgo.formats.headers import is_usual_header
-from graphalgo.formats.options import EdgeOptions, ReadOptions
+from graphalgo.formats.inputs import InputFile, line_breaks
+from graphalgo.formats.options import EdgeOptions, OptionNeededError
+from graphalgo.formats.sheet import TEXT, Array, Batch, Record, Sheet, mask
 from graphalgo.graph import WEIGHT
 
-MAX_COLUMNS = 1000
-_OTHER_FORMATS = re.compile(r"\.(mtx|gml|graphml|gexf|mat|adjlist|parquet|xlsx?|jsonl?|npz|zip|xz|net)")
-_BRACKETED = re.compile(r'\s*([\[{]\s*[\[{("]|[\[(][^][()\n]*,[^][()\n]*[])],?\s)')
-_COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
+MAX_COLUMNS = 2000
+_KONECT = re.compile(r"% *(a?sym|bip)\b")
+_KONECT_COLUMNS = ["_from", "_to", WEIGHT, "timestamp"]
+_QUOTED_TEXT = '"(?:[^"]|"")*'  # up to the closing quote
 
 
-def read_delimited(path: Path, options: ReadOptions) -> Grid:
-    origin = printable(str(path))
-    suffix = (path.with_suffix("") if path.suffix.lower() in _COMPRESSIONS else path).suffix.lower()
-    if _OTHER_FORMATS.fullmatch(suffix) and not options.format:
-        raise DataError(
-            f"{origin}: {suffix} files are not supported yet; if this is delimited text, give format: 'text'"
-        )
-    text = _read_text(path, origin, options.encoding)
-    if text.startswith("%%MatrixMarket"):
-        raise DataError(f"{origin}: Matrix Market files are not supported yet")
-    if _BRACKETED.match(text) and not options.format:
-        raise DataError(f"{origin}: this looks like JSON or Python; if it is delimited text, give format: 'text'")
-    file = _File(origin, sniff(text, origin, options), may_lack_weight=isinstance(options, EdgeOptions))
-    grid = Grid(
-        origin,
-        file.columns(),
-        None,
-        file.complain,
+def read_delimited(file: InputFile) -> Sheet:
+    options, faults = file.options, file.faults()
+    with closing(file.blocks()) as blocks:
+        _, head = next(blocks, (1, ""))
+    dialect = sniff(head, faults, options)
+    sample = [row for _, row in dialect.sample(head)]
+    notes = [dialect.description]
+    if dialect.first_line > 1:
+        notes.append(f"lines above line {dialect.first_line} skipped")
+    is_edges = isinstance(options, EdgeOptions)
+    width = _width(sample, file.origin, is_edges=is_edges, may_ask=dialect.delimiter in " \t" and not options.format)
+    has_weight_last = bool(sample) and (sample[0][-1].lower() == WEIGHT or not is_usual_header(sample[0]))
+    reader = _Reader(dialect, faults, width, may_lack_weight=is_edges and width == 3 and has_weight_last)
+    konect = _KONECT.match(head) if is_edges else None
+    names = _KONECT_COLUMNS[:width] if konect and 2 <= width <= 4 else _names_in_comment(head, dialect, sample, width)
+    return Sheet(
+        reader.batches(file, notes),
+        faults,
+        None if options.header or any(map(is_usual_header, sample[:1])) else names,
         is_text=True,
-        delimiter=file.dialect.delimiter,
-        two_sided=re.match(r"% *bip\b", text) is not None,  # KONECT's mark
-        notes=file.dialect.notes,
+        decimal_commas=dialect.delimiter == ";",
+        exported=dialect.exported,
+        sides=("left:", "right:") if konect and konect[1] == "bip" else None,
+        notes=notes,
     )
-    return _without_empty_rows(grid)
 
 
-def _read_text(path: Path, origin: str, encoding: str) -> str:
-    try:
-        with path.open("rb") as file:
-            compression = _COMPRESSIONS.get(path.suffix.lower())
-            data: bytes = pa.input_stream(file, compression).read() if compression else file.read()
-        return data.decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        shown = data[data.rfind(b"\n", 0, error.start) + 1 :][:200].partition(b"\n")[0].decode(encoding, "replace")
-        raise DataError(
-            f"{origin}, line {line}: this is not {encoding} text; give encoding: 'cp1252'"
-            f" or 'utf-16'\n  {excerpt(shown)}"
-        ) from None
-    except LookupError:
-        raise ParameterError(f"unknown encoding {quoted(encoding)}", "encoding") from None
-    except (OSError, ValueError) as error:
-        raise DataError(f"{origin}: cannot be read: {reason(error)}") from None
+def _width(sample: list[list[str]], origin: str, *, is_edges: bool, may_ask: bool) -> int:
+    widths = Counter(map(len, sample)) or Counter([1])
+    if max(widths) > MAX_COLUMNS:
+        raise DataError(f"{origin}: a file may have {MAX_COLUMNS:,} columns, and this has {max(widths):,}")
+    if sample and is_usual_header(sample[0]):
+        return len(sample[0])
+    ((usual, count),) = widths.most_common(1)
+    if is_edges and may_ask and len(widths) > 3 and count < len(sample) / 2:
+        raise OptionNeededError(
+            f"{origin}: its lines have {min(widths)} to {max(widths)} fields; if each is a node and its neighbours,"
+            " give format: 'adjlist'"
+        )
+    return 3 if is_edges and set(widths) == {2, 3} else usual
+
+
+def _names_in_comment(head: str, dialect: Dialect, sample: list[list[str]], width: int) -> list[str] | None:
+    """SNAP and numpy put the header in the last of the comments at the top."""
+    comments = re.match(r"(?:[#%] ([^\r\n]*)[\r\n]+|[#%][\r\n]+)+", head) if sample else None
+    if not comments or not comments[1] or dialect.comments is False:
+        return None
+    names = comments[1].split() if dialect.delimiter in " \t" else comments[1].split(dialect.delimiter)
+    names = [name.strip() for name in names]
+    return names if len(names) == width and is_usual_header(names) else None
 
 
 @dataclass(frozen=True)
-class _File:
-    """Arrow reads a regular file. Python's reader, which knows line numbers, reads the rest and places errors."""
-
-    origin: str
+class _Reader:
     dialect: Dialect
+    faults: Faults
+    width: int
     may_lack_weight: bool
 
-    def columns(self) -> list[Array]:
-        sample = [row for _, row in self.dialect.sample()]
-        if not sample:
-            list(self._records())
-            return []
-        width = self._width(sample)
-        if not self.dialect.padded:
-            if '"' in self.dialect.text:  # Arrow lets an unclosed quote swallow the rest of the file
-                for _ in self._records():
-                    pass
-            try:
-                return self._by_arrow(width)
-            except pa.ArrowInvalid:
-                pass
-        rows = [self._fitted(line, row, width, sample[0]) for line, row in self._records()]
-        return [pa.array([row[column] or None for row in rows], pa.large_string()) for column in range(width)]
+    def batches(self, file: InputFile, notes: list[str]) -> Iterator[Batch]:
+        comments = 0
+        for line, block in file.blocks(self._ends_inside_quotes, self.dialect.first_line):
+            text, blanked = self.dialect.plain(block)
+            comments += blanked
+            batch = self._by_arrow(line, text) or self._by_python(line, text)
+            if all(column.null_count for column in batch.columns):  # spreadsheets save empty rows as bare delimiters
+                batch = batch.keep(np.any([mask(column.is_valid()) for column in batch.columns], axis=0))
+            yield Batch([_restored(column) for column in batch.columns], batch.lines) if self.dialect.exported else batch
+        if comments:
+            notes.append(f"{counted(comments, 'comment line')} skipped")
 
-    def complain(self, row: int, message: str) -> DataError:
-        return self._error(next(islice(self._records(), row, None))[0], message)
+    @property
+    def _ends(self) -> str:
+        """The characters that end a field, for a pattern."""
+        return rf"\x{ord(self.dialect.delimiter):02x}\r\n"
 
-    def _width(self, sample: list[list[str]]) -> int:
-        widths = Counter(len(row) for row in sample)
-        if max(widths) > MAX_COLUMNS:
-            raise DataError(f"{self.origin}: a file may have {MAX_COLUMNS:,} columns, and this has {max(widths):,}")
-        if is_usual_header(sample[0]):
-            return len(sample[0])
-        return 3 if self.may_lack_weight and set(widths) == {2, 3} else widths.most_common(1)[0][0]
+    def _ends_inside_quotes(self, text: str) -> bool:
+        if '"' not in text or len(text) > MAX_FIELD:
+            return False
+        field = f'(?:{_QUOTED_TEXT}")?(?:[^"{self._ends}][^{self._ends}]*)?'
+        padding = " *" if self.dialect.padded else ""
+        return _matches(text, f"^(?:{field}[{self._ends}]{padding})*{_QUOTED_TEXT}$")
 
-    def _by_arrow(self, width: int) -> list[Array]:
-        names = [str(column) for column in range(width)]
+    def _by_arrow(self, line: int, text: str) -> Batch | None:
+        """None if the block is irregular."""
+        has_quotes = '"' in text
+        field = f'(?:{_QUOTED_TEXT}"|[^"{self._ends}][^{self._ends}]*)?'
+        # Arrow forgives bad quoting, and drops a byte-order mark at the start of any block.
+        if has_quotes and (self.dialect.padded or not _matches(text, f"^(?:{field}[{self._ends}])*{field}$")):
+            return None
+        if text.startswith("\ufeff"):
+            return None
+        names = [str(column) for column in range(self.width)]
         # A copy that Arrow owns: its threads would abort the process by freeing Python's memory during exit.
         copy = pa.BufferOutputStream()
-        copy.write(self.dialect.text.encode())
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(copy.getvalue()),
-            pyarrow.csv.ReadOptions(column_names=names),
-            pyarrow.csv.ParseOptions(delimiter=self.dialect.delimiter, newlines_in_values='"' in self.dialect.text),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), strings_can_be_null=True, null_values=[""]
-            ),
-        )
-        return [column.combine_chunks() for column in table.columns]
+        copy.write(text.encode())
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(copy.getvalue()),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=min(4 * len(text) + 1, 2**30)),
+                pyarrow.csv.ParseOptions(self.dialect.delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, TEXT),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                    quoted_strings_can_be_null=not self.dialect.exported,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        columns = [column.combine_chunks() for column in table.columns]
+        lines = line + np.arange(len(table))
+        if has_quotes and line_breaks(text) + (text[-1] not in "\r\n") > len(table):
+            breaks = sum(pc.count_substring_regex(column, "\r\n?|\n").fill_null(0).to_numpy() for column in columns)
+            lines += np.cumsum(breaks) - breaks
+        return Batch([_unpadded(column) for column in columns] if self.dialect.padded else columns, lines)
 
-    def _records(self) -> Iterator[tuple[int, list[str]]]:
-        for line, row in self.dialect.records():
-            if isinstance(row, csv.Error):
-                cause = (
-                    "a quote opens and never closes" if "end of data" in str(row) else f"bad quoting or field: {row}"
-                )
-                raise self._error(line, printable(cause))
-            yield line, row
+    def _by_python(self, first: int, text: str) -> Batch:
+        lines = io.StringIO(text, newline="").readlines()
+        records: list[Record] = []
+        empty_strings: list[tuple[int, int]] = []
+        with long_fields():
+            for start, end, row in self._rows(first, lines):
+                if fitted := self._fitted(first + start, row):
+                    if self.dialect.exported:
+                        empty_strings += [(len(records), at) for at in self._quoted_empties("".join(lines[start:end]))]
+                    records.append((first + start, fitted))
+        return _with_empty_strings(Batch.of_records(records, self.width), empty_strings)
 
-    def _fitted(self, line: int, row: list[str], width: int, first: list[str]) -> list[str]:
+    def _rows(self, first: int, lines: list[str]) -> Iterator[tuple[int, int, list[str]]]:
+        """Each row after the range of its lines. After bad quoting, reading goes on at the next line."""
+        start = 0
+        while start < len(lines):
+            offset = start
+            reader = self.dialect.reader((lines[at] for at in range(offset, len(lines))), strict=True)
+            try:
+                for row in reader:
+                    yield start, offset + reader.line_num, row
+                    start = offset + reader.line_num
+            except csv.Error as error:
+                unclosed = "end of data" in str(error) or "field limit" in str(error)
+                cause = "a quote opens and never closes" if unclosed else f"bad quoting: {printable(str(error))}"
+                self.faults.reject(first + start, cause)
+                start += 1
+
+    def _fitted(self, line: int, row: list[str]) -> list[str] | None:
         if not any(map(str.strip, row)):
-            return [""] * width
-        if len(row) >= width and not any(row[width:]):
+            return None
+        if len(row) >= self.width and not any(row[self.width :]):
             return row
-        if (
-            self.may_lack_weight
-            and (len(row), width) == (2, 3)
-            and (first[-1].lower() == WEIGHT or not is_usual_header(first))
-        ):
+        if self.may_lack_weight and len(row) == 2:
             return [*row, ""]
-        raise self._error(line, f"expected {counted(width, 'field')}, found {len(row)}")
+        self.faults.reject(line, f"expected {counted(self.width, 'field')}, found {len(row)}")
+        return None
 
-    def _error(self, line: int, message: str) -> DataError:
-        shown = excerpt(line_of(self.dialect.text, line).replace("\t", " "))
-        return DataError(f"{self.origin}, line {line}: {message}\n  {shown}")
+    def _quoted_empties(self, record: str) -> list[int]:
+        """Which fields are `""`. Python's reader does not tell."""
+        fields = re.findall(f'("(?:[^"]++|"")*+"|[^{self._ends}]*)(?:[{self._ends}]|$)', record)
+        return [at for at, field in enumerate(fields[: self.width]) if field == '""']
 
 
-def _without_empty_rows(grid: Grid) -> Grid:
-    """Spreadsheets save them as bare delimiters."""
-    if not grid.columns or not all(column.null_count for column in grid.columns):
-        return grid
-    return grid.keep(np.any([column.is_valid() for column in grid.columns], axis=0))
+def _matches(text: str, pattern: str) -> bool:
+    """Arrow's patterns take linear time."""
+    return bool(pc.match_substring_regex(pa.scalar(text, TEXT), pattern).as_py())
+
+
+def _unpadded(column: Array) -> Array:
+    trimmed = pc.ascii_ltrim(column, " ")
+    return pc.if_else(pc.equal(trimmed, ""), pa.scalar(None, TEXT), trimmed)
+
+
+def _restored(column: Array) -> Array:
+    if not pc.any(pc.starts_with(column, "'")).as_py():
+        return column
+    return pa.array([cell and restored(cell) for cell in column.to_pylist()], TEXT)
+
+
+def _with_empty_strings(batch: Batch, cells: list[tuple[int, int]]) -> Batch:
+    if not cells:
+        return batch
+    empty = np.zeros((len(batch), len(batch.columns)), bool)
+    empty[tuple(np.transpose(cells))] = True
+    return Batch([pc.if_else(empty[:, at], "", column) for at, column in enumerate(batch.columns)], batch.lines)

@@ -1,86 +1,94 @@
-"""Works out how a delimited text is spelt, and blanks what is not data. Lines keep their numbers throughout."""
+"""Works out from the top of a delimited text how it is spelt. Lines keep their numbers throughout."""
 
 import csv
 import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import Any
 
-from graphalgo.errors import DataError, counted, excerpt
-from graphalgo.formats.headers import is_usual_header
-from graphalgo.formats.options import NodeOptions, ReadOptions
+from graphalgo.formats.faults import Faults
+from graphalgo.formats.headers import EXPORT_MARK, MOST_TITLE_ROWS, header_position, is_usual_header
+from graphalgo.formats.options import NodeOptions, OptionNeededError, ReadOptions
+from graphalgo.formats.sheet import Record
 
+MAX_FIELD = 1 << 26  # characters; it is also how far an open quote is followed
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # in order of preference
-_SAMPLE_CHARACTERS, _SAMPLE_ROWS, _MOST_TITLE_ROWS = 100_000, 200, 10
+_SAMPLE_CHARACTERS, _SAMPLE_ROWS = 100_000, 200
 _LINE_START = r"(?<![^\r\n])"
 _QUOTED = r'((?<![^\r\n\t,;| ])"(?:[^"]++|"")*+")'  # matched first and put back, so that nothing changes inside it
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n|$)")
+# By the option `comments`. Without a space after it, a mark may begin an id, such as a hashtag.
+_COMMENT_MARKS = {True: "[#%]", None: r"(?:[#%] |[#%]{2}|[#%](?![^\r\n]))"}
 
 
 @dataclass(frozen=True)
 class Dialect:
-    text: str
     delimiter: str
-    padded: bool  # a space follows each delimiter
-    notes: list[str]
+    comments: bool | None = False
+    padded: bool = False  # a space follows each delimiter
+    exported: bool = False
+    first_line: int = 1  # below any title
 
-    def records(self, *, whole: bool = True) -> Iterator[tuple[int, list[str] | csv.Error]]:
-        """Each row with the line on which it starts. A row that cannot be read comes as its error, and is the last."""
-        lines = io.StringIO(self.text if whole else _start(self.text), newline="")
-        reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.padded, strict=whole)
+    @property
+    def description(self) -> str:
+        return f"separated by {_NAMES.get(self.delimiter, repr(self.delimiter))}"
+
+    def plain(self, text: str) -> tuple[str, int]:
+        """The text with its comments blanked and, if spaces part its fields, with single ones. And how many comments."""
+        text, comments = without_comments(text, self.comments)
+        return _single_spaces(text) if self.delimiter == " " else text, comments
+
+    def reader(self, lines: Iterator[str], *, strict: bool) -> Any:
+        return csv.reader(lines, delimiter=self.delimiter, skipinitialspace=self.padded, strict=strict)
+
+    def sample(self, text: str) -> list[Record]:
+        """The first rows that hold something."""
+        reader = self.reader(io.StringIO(self.plain(_start(text))[0], newline=""), strict=False)
         line = 1
-        try:
-            for record in reader:
-                if record:
-                    yield line, record
+        records: list[Record] = []
+        with long_fields():
+            for row in reader:
+                if line >= self.first_line and any(map(str.strip, row)):
+                    records.append((line, row))
+                if len(records) == _SAMPLE_ROWS:
+                    break
                 line = reader.line_num + 1
-        except csv.Error as error:
-            yield line, error
-
-    def sample(self) -> list[tuple[int, list[str]]]:
-        records = islice(self.records(whole=False), _SAMPLE_ROWS)
-        return [(line, row) for line, row in records if isinstance(row, list) and any(map(str.strip, row))]
+        return records
 
 
-def line_of(text: str, number: int) -> str:
-    return next(islice(_LINE.finditer(text), number - 1, None))[0].rstrip("\r\n")
+@contextmanager
+def long_fields() -> Iterator[None]:
+    """The csv module has one limit for the whole process."""
+    before = csv.field_size_limit(MAX_FIELD)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(before)
 
 
-def sniff(text: str, origin: str, options: ReadOptions) -> Dialect:
-    notes: list[str] = []
-    if options.comments is not False and ("#" in text or "%" in text):
-        # Without a space after it, the mark may begin an id, such as a hashtag.
-        mark = "[#%]" if options.comments else r"(?:[#%] |[#%]{2}|[#%](?![^\r\n]))"
-        text = _blank(text, rf"{_LINE_START}{mark}[^\r\n]*", "comment line", notes)
-    declared = re.match(r"sep=([\t;|, ])(?=[\r\n])", text)  # Excel's first line
-    text = text[declared.end() :] if declared else text
+def sniff(head: str, faults: Faults, options: ReadOptions) -> Dialect:
+    if mark := re.match(rf'"?_(?:id|from"?."?_to)"?(.)"?{EXPORT_MARK}', head):
+        return Dialect(options.delimiter or mark[1], exported=True)
+    declared = re.match(r"sep=([\t;|, ])(?=[\r\n])", head)  # Excel's first line
+    text = _start(without_comments(head[declared.end() :] if declared else head, options.comments)[0])
     given = options.delimiter or (declared and declared[1])
-    delimiter = given or _choose_delimiter(text, origin, single=isinstance(options, NodeOptions))
-    if delimiter == " ":
-        text = _single_spaces(text)
-    rows = [row for _, row in Dialect(text, delimiter, False, notes).sample()]
-    later_fields = [field for row in rows for field in row[1:] if field]
-    padded = (
-        bool(later_fields) and all(field.startswith(" ") for field in later_fields) and f'{delimiter}" ' not in text
-    )
-    notes.append(f"separated by {_NAMES.get(delimiter, repr(delimiter))}")
-    dialect = Dialect(text, delimiter, padded, notes)
-    if first := _first_data_line(dialect, origin, options):
-        skipped = "".join(found[0] for found in islice(_LINE.finditer(text), first - 1))
-        notes.append(f"lines above line {first} skipped")
-        return Dialect("\n" * (first - 1) + text[len(skipped) :], delimiter, padded, notes)
-    return dialect
+    dialect = Dialect(given or _choose_delimiter(text, faults.origin, single=isinstance(options, NodeOptions)))
+    later_fields = [field for _, row in dialect.sample(text) for field in row[1:] if field]
+    if later_fields and all(field.startswith(" ") for field in later_fields) and f'{dialect.delimiter}" ' not in text:
+        dialect = replace(dialect, padded=True)
+    first = _first_data_line(dialect.sample(text), faults, options) or (2 if declared else 1)
+    return replace(dialect, comments=options.comments, first_line=first)
 
 
-def _start(text: str) -> str:
-    """Whole lines from the top, enough to judge by."""
-    size = len(text) - len(text.lstrip("\r\n")) + _SAMPLE_CHARACTERS
-    return text if len(text) <= size else text[:size].rpartition("\n")[0] or text[:size]
-
-
-def _blank(text: str, pattern: str, noun: str, notes: list[str]) -> str:
+def without_comments(text: str, comments: bool | None) -> tuple[str, int]:
+    """Comments become empty lines, and are counted."""
+    if comments is False or not ("#" in text or "%" in text):
+        return text, 0
+    last = max(text.rfind(end + mark) for end in "\r\n" for mark in "#%")
+    if last < 0 and not text.startswith(("#", "%")):
+        return text, 0
     blanked = 0
 
     def replacement(found: re.Match[str]) -> str:
@@ -88,32 +96,36 @@ def _blank(text: str, pattern: str, noun: str, notes: list[str]) -> str:
         blanked += not found[1]
         return found[1] or ""
 
-    # Comments are nearly always at the top, and the pattern is slow on a long file.
-    last = max(text.rfind("#"), text.rfind("%"))
-    end = len(text) if '"' in text[:last] else next(_LINE.finditer(text, last)).end()
-    text = re.sub(f"{_QUOTED}|{pattern}", replacement, text[:end]) + text[end:]
-    if blanked:
-        notes.append(f"{counted(blanked, noun)} skipped")
-    return text
+    # Comments are nearly always at the top, and the pattern is slow on a long text.
+    end = len(text) if '"' in text[: last + 1] else text.find("\n", last + 1) + 1 or len(text)
+    pattern = rf"{_QUOTED}|{_LINE_START}{_COMMENT_MARKS[comments]}[^\r\n]*"
+    return re.sub(pattern, replacement, text[:end]) + text[end:], blanked
+
+
+def _start(text: str) -> str:
+    """Whole lines from the top, enough to judge by."""
+    return text[: text.find("\n", len(text) - len(text.lstrip("\r\n")) + _SAMPLE_CHARACTERS) + 1 or None]
 
 
 def _single_spaces(text: str) -> str:
-    if not (
-        text.startswith(" ") or text.endswith(" ") or any(gap in text for gap in ("\t", "  ", " \n", " \r", "\n "))
-    ):
-        return text
-    gaps = rf"{_QUOTED}|{_LINE_START}[ \t]+|[ \t]++(?![^\r\n])|([ \t]{{2,}}|\t)"
-    return re.sub(gaps, lambda found: found[1] or (" " if found[2] else ""), text)
+    if '"' in text:
+        gaps = rf"{_QUOTED}|{_LINE_START}[ \t]+|[ \t]++(?![^\r\n])|([ \t]{{2,}}|\t)"
+        return re.sub(gaps, lambda found: found[1] or (" " if found[2] else ""), text)
+    text = text.replace("\t", " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
+    for end in "\n\r" if "\r" in text else "\n":
+        text = text.replace(f" {end}", end).replace(f"{end} ", end)
+    return text.strip(" ")
 
 
 def _choose_delimiter(text: str, origin: str, *, single: bool) -> str:
     """The one that splits the most rows evenly. Spaces come last, because ids may hold them."""
-    start = _start(text)
-    samples = {mark: [row for _, row in Dialect(start, mark, False, []).sample()] for mark in _NAMES if mark != " "}
+    samples = {mark: [row for _, row in Dialect(mark).sample(text)] for mark in _NAMES}
+    spaced = samples.pop(" ")
     for mark, rows in samples.items():
-        if any(len(row) > 1 and is_usual_header(row) for row in rows[:_MOST_TITLE_ROWS]):
+        if any(len(row) > 1 and is_usual_header(row) for row in rows[:MOST_TITLE_ROWS]):
             return mark
-    spaced = [row for _, row in Dialect(_single_spaces(start), " ", False, []).sample()]
 
     def evenness(mark: str) -> float:
         widths = [len(row) for row in samples[mark] if len(row) > 1]
@@ -121,34 +133,22 @@ def _choose_delimiter(text: str, origin: str, *, single: bool) -> str:
 
     best = max(samples, key=evenness)
     if best == "," and evenness(best) and all(len(row) == 3 and re.fullmatch(r"\d+(,\d+)?", row[2]) for row in spaced):
-        raise DataError(f"{origin}: its commas may be separators or decimal commas; give delimiter: ',' or ' '")
+        raise OptionNeededError(f"{origin}: its commas may be separators or decimal commas; give delimiter: ',' or ' '")
     split_by_spaces = sum(len(row) > 1 for row in spaced) / max(len(spaced), 1)
     if evenness(best) >= 0.5 or evenness(best) >= split_by_spaces or (single and len(spaced[0]) == 1):
         return best
     return " "
 
 
-def _first_data_line(dialect: Dialect, origin: str, options: ReadOptions) -> int | None:
+def _first_data_line(sample: list[Record], faults: Faults, options: ReadOptions) -> int | None:
     """The line below a title or an unspaced `#comment`, if there is one."""
-    sample = dialect.sample()
-    if options.header is not False:
-        uses = Counter(field for _, row in sample for field in row)
-        for index, (line, row) in enumerate(sample[:_MOST_TITLE_ROWS]):
-            if is_usual_header(row):
-                # Further down, `from to` may be an edge between two words.
-                is_header = not any(field[:1].isdigit() for field in row) and all(
-                    uses[name] == 1 for name in row if name
-                )
-                widest = all(len(row) >= len(below) for _, below in sample[index:])
-                return line if index and is_header and widest else None
+    if options.header is not False and (header := header_position([row for _, row in sample], options)) is not None:
+        return sample[header][0] if header else None
     marked = next((index for index, (_, row) in enumerate(sample) if not row[0].startswith(("#", "%"))), 0)
     ids_have_marks = any(field.startswith(("#", "%")) for _, row in sample[marked:] for field in row)
     if not marked or ids_have_marks or options.comments is False or options.header:
         return None
     for line, row in sample[:marked]:
         if len(row) == len(sample[marked][1]):
-            raise DataError(
-                f"{origin}, line {line}: this may be a comment or a row; give comments: true or false\n"
-                f"  {excerpt(line_of(dialect.text, line))}"
-            )
+            raise faults.ask(line, "this may be a comment or a row; give comments: true or false")
     return sample[marked][0]

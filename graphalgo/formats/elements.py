@@ -1,73 +1,240 @@
-"""Edges and nodes from any source, ready to store."""
+"""Nodes or edges from any source: checked and typed in a first pass, and handed over in batches in a second."""
 
-import os
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from graphalgo.errors import DataError, ParameterError, quoted, unknown
+from graphalgo.errors import DataError, counted, quoted
 from graphalgo.formats.columns import Column
-from graphalgo.formats.delimited import read_delimited
-from graphalgo.formats.grid import Array, Grid
-from graphalgo.formats.layout import lay_out
-from graphalgo.formats.objects import read_object
-from graphalgo.formats.options import EdgeOptions, NodeOptions, ReadOptions
+from graphalgo.formats.headers import LABELS, RELATION, Heading
+from graphalgo.formats.layout import HEADER_QUESTION, Layout, lay_out
+from graphalgo.formats.numbering import numbered
+from graphalgo.formats.numerals import NUMBER, trimmed
+from graphalgo.formats.options import OptionNeededError, ReadOptions
+from graphalgo.formats.sheet import TEXT, Array, Batch, Sheet, mask
+from graphalgo.formats.spool import Spool
 from graphalgo.graph import WEIGHT
+
+_NEARLY_ALL = 0.9
+_ODD_IDS = {r"^\s|\s$": "keep the spaces around them", "^[#%]": "may start with a comment mark"}
 
 
 @dataclass(frozen=True)
-class Elements:
-    grid: Grid
-    ids: list[str]  # distinct, in order of first appearance
+class Rows:
+    lines: NDArray[np.int64]
+    ids: Array  # the distinct ones so far, in order of first appearance
     nodes: NDArray[np.int32]  # for each row, the position in `ids` of its node or of its two ends
-    properties: list[Column]
+    schemas: Array  # each row's, or null
+    uuids: Array  # as chosen in the file, or null
+    cells: list[Array]  # for each of the columns
 
 
-def read_edges(source: object, options: EdgeOptions) -> Elements:
-    layout = lay_out(_grid(source, options), {"_from": options.from_, "_to": options.to}, options)
-    grid = layout.grid
-    if grid.two_sided and options.from_prefix == options.to_prefix:
-        raise DataError(f"{grid.origin}: its two sides are numbered apart; give from_prefix: and to_prefix:")
-    ends = [
-        _prefixed(ids, prefix) for ids, prefix in zip(layout.ids, (options.from_prefix, options.to_prefix), strict=True)
-    ]
-    for weight in (column for column in layout.properties if column.name == WEIGHT):
-        if (row := weight.first_non_number()) is not None:
-            source_id, target_id = (quoted(ids[row].as_py()) for ids in ends)
-            raise grid.error(
-                row,
-                f"the edge {source_id} - {target_id} has the weight {quoted(weight.cells[row].as_py())}, which is not a"
-                " number; if the column holds no weights, rename it with columns:",
+class Elements:
+    """Making one is the first pass."""
+
+    def __init__(self, sheet: Sheet, options: ReadOptions, prefixes: list[str], stack: ExitStack) -> None:
+        self.sheet, self.faults, self.prefixes = sheet, sheet.faults, prefixes
+        self.count = 0
+        self.least_uuid: int | None = None  # of those that the rows choose
+        self._roles, self._ids, self._rest = list(options.roles), Spool(stack), Spool(stack)
+        batches = (batch for batch in sheet.batches if len(batch))
+        top = next(batches, Batch([], np.empty(0, np.int64)))
+        if not len(top) and sheet.is_text and options.header is not False and not self.faults.skipped:
+            raise DataError(f"{self.faults.origin}: it is empty")
+        self._layout = layout = lay_out(sheet, top, options)
+        self._first_line = int(top.lines[0]) if len(top) else 0
+        self._columns = _columns(sheet, layout, options)
+        self._schema_at = _schema_position(sheet, layout, options)
+        self._uuid_at = layout.ids[0] if layout.headings[layout.ids[0]].role == "_uuid" else layout.position("_uuid")
+        headers = 0
+        for batch in chain([top] if len(top) else [], batches):
+            rows = self._without_headers(batch)
+            headers += len(batch) - len(rows)
+            self._put_aside(rows)
+        if headers > 1:  # files that were joined end to end
+            sheet.notes.append(f"{counted(headers - 1, 'repeat')} of the header skipped")
+
+    @property
+    def columns(self) -> list[Column]:
+        return [column for column in self._columns.values() if column.is_wanted]
+
+    @property
+    def schemas(self) -> tuple[str, ...] | None:
+        """Those that the header lists, if the rows name their own."""
+        return None if self._schema_at is None else self._layout.headings[self._schema_at].schemas or ()
+
+    @property
+    def spaces(self) -> list[str | None]:
+        """For each role, the id space that the header names."""
+        return [self._layout.headings[at].space for at in self._layout.ids]
+
+    @property
+    def joins_by_uuid(self) -> bool:
+        """Whether the ends are given by `_uuid`, and not by `_id`."""
+        by_uuid = {self._layout.headings[at].role in ("_from_uuid", "_to_uuid") for at in self._layout.ids}
+        if len(by_uuid) > 1:
+            raise DataError(f"{self.faults.origin}: give both ends by _id, or both by _uuid")
+        return by_uuid.pop()
+
+    @property
+    def declares_uuids(self) -> bool:
+        """Whether a column was given the role of `_uuid`. One of that name may only be part of a saved result."""
+        return self._uuid_at is not None and self._layout.headings[self._uuid_at].name != "_uuid"
+
+    def ids_of(self, role: int) -> Iterator[Array]:
+        """In batches, which may share ids."""
+        return (pc.unique(_prefixed(ids[role], self.prefixes[role])) for ids in self._ids)
+
+    def rows(self) -> AbstractContextManager[Iterator[Rows]]:
+        """The second pass. Leaving it ends its thread."""
+        return closing(self._rows())
+
+    def _rows(self) -> Generator[Rows, None, None]:
+        wanted = [column.is_wanted for column in self._columns.values()]
+        uses, remarked = np.zeros(0, np.int64), 0
+        with closing(numbered(map(self._row_by_row, self._ids))) as batches:
+            for (ids, nodes), (lines, schemas, uuids, *cells) in zip(batches, self._rest, strict=True):
+                self._remark_on(ids[remarked:])
+                remarked = len(ids)
+                if self._layout.in_doubt:
+                    uses = np.pad(uses, (0, len(ids) - len(uses))) if len(uses) < len(ids) else uses
+                    np.add.at(uses, nodes, 1)
+                cells = [column for column, is_wanted in zip(cells, wanted, strict=True) if is_wanted]
+                yield Rows(lines.to_numpy(), ids, nodes.reshape(len(lines), -1), schemas, uuids, cells)
+        if len(uses) > 2 and (uses[:2] == 1).all() and np.mean(uses[2:] > 1) >= _NEARLY_ALL:
+            raise self.faults.ask(self._first_line, HEADER_QUESTION)
+
+    def _without_headers(self, batch: Batch) -> Batch:
+        if self._layout.header is None:
+            return batch
+        is_header = np.ones(len(batch), bool)
+        for column, name in zip(batch.columns, self._layout.header, strict=True):
+            if name is not None and is_header.any():
+                is_header &= mask(pc.is_in(column, pa.array([name, f"\ufeff{name}"], TEXT)))
+        return batch.keep(~is_header)
+
+    def _put_aside(self, batch: Batch) -> None:
+        columns = list(batch.columns)
+        good = np.ones(len(batch), bool)
+        problems: dict[int, str] = {}
+        ids = [_as_ids(columns[at], role, problems) for at, role in zip(self._layout.ids, self._roles, strict=True)]
+        for at, column in self._columns.items():
+            if column.name == WEIGHT and len(ids) == 2 and not column.heading.type:
+                for row in _non_numbers(columns[at]):
+                    source, target, weight = (quoted(cells[row].as_py()) for cells in (*ids, columns[at]))
+                    problems.setdefault(
+                        row,
+                        f"the edge {source} - {target} has the weight {weight}, which is not a number; if the column"
+                        " holds no weights, rename it with columns:",
+                    )
+        nothing = pa.nulls(len(batch))
+        uuids = nothing if self._uuid_at is None else _as_uuids(columns[self._uuid_at], problems)
+        if (least := pc.min(uuids).as_py()) is not None:
+            self.least_uuid = min(least, self.least_uuid or least)
+        for row, problem in sorted(problems.items()):
+            self.faults.reject(batch.lines[row], problem)
+            good[row] = False
+        if not good.any():
+            return
+        schemas = nothing if self._schema_at is None else columns[self._schema_at].cast(TEXT)
+        if self._schema_at is not None and self._layout.headings[self._schema_at].role == LABELS:
+            schemas = trimmed(pc.replace_substring_regex(schemas, ";.*", ""))
+        kept = Batch([schemas, uuids, *(columns[at] for at in self._columns)], batch.lines).keep(good)
+        for column, cells in zip(self._columns.values(), kept.columns[2:], strict=True):
+            column.observe(cells)
+        self._ids.add(Batch(ids, batch.lines).keep(good).columns)
+        self._rest.add([pa.array(kept.lines), *kept.columns])
+        self.count += len(kept)
+
+    def _row_by_row(self, ids: list[Array]) -> Array:
+        ids = [_prefixed(column, prefix) for column, prefix in zip(ids, self.prefixes, strict=True)]
+        return pa.concat_arrays(ids).take(np.arange(len(ids) * len(ids[0])).reshape(len(ids), -1).T.ravel())
+
+    def _remark_on(self, ids: Array) -> None:
+        if self.sheet.exported or not len(odd := ids.filter(pc.match_substring_regex(ids, "|".join(_ODD_IDS)))):
+            return
+        for pattern, remark in _ODD_IDS.items():
+            found = odd.filter(pc.match_substring_regex(odd, pattern))
+            if len(found) and not any(remark in note for note in self.sheet.notes):
+                self.sheet.notes.append(f"ids {remark}, as in {quoted(found[0].as_py())}")
+
+
+def _columns(sheet: Sheet, layout: Layout, options: ReadOptions) -> dict[int, Column]:
+    """The properties, by position."""
+    columns: dict[int, Column] = {}
+    for at, heading in enumerate(layout.headings):
+        if heading.role == LABELS:
+            heading = Heading("labels", type="string[]", separator=";")
+        elif heading.role == RELATION and options.schema is not None:
+            heading = Heading("type", type="string")
+        if at in layout.ids or heading.role in ("_ignore", "_uuid", "_schema", RELATION):
+            continue
+        if heading.role:
+            sheet.notes.append(f"{heading.role} ignored")
+        elif any((other.name, other.heading.schemas) == (heading.name, heading.schemas) for other in columns.values()):
+            raise OptionNeededError(
+                f"{sheet.faults.origin}: two columns are named {quoted(heading.name)}; rename them with columns:"
             )
-    row_by_row = np.arange(2 * len(grid)).reshape(2, -1).T.ravel()
-    return _elements(grid, pa.concat_arrays(ends).take(row_by_row), 2, layout.properties)
+        else:
+            columns[at] = Column(heading, sheet, optional=at in layout.unnamed)
+    return columns
 
 
-def read_nodes(source: object, options: NodeOptions) -> Elements:
-    layout = lay_out(_grid(source, options), {"_id": options.id}, options)
-    names = [column.name for column in layout.properties]
-    for name in options.collect:
-        if name not in names and len(layout.grid):
-            raise ParameterError(unknown("column", name, names), "collect")
-    return _elements(layout.grid, _prefixed(layout.ids[0], options.prefix), 1, layout.properties)
-
-
-def _grid(source: object, options: ReadOptions) -> Grid:
-    return read_delimited(Path(source), options) if isinstance(source, str | os.PathLike) else read_object(source)
+def _schema_position(sheet: Sheet, layout: Layout, options: ReadOptions) -> int | None:
+    for role in "_schema", RELATION, LABELS:
+        if (at := layout.position(role)) is not None and options.schema is None:
+            sheet.notes.append(f"schemas from {role}")
+            return at
+    if layout.position("_schema") is not None:
+        sheet.notes.append("_schema ignored")
+    return None
 
 
 def _prefixed(ids: Array, prefix: str) -> Array:
     return pc.binary_replace_slice(ids, 0, 0, prefix) if prefix else ids
 
 
-def _elements(grid: Grid, ids: Array, per_row: int, properties: list[Column]) -> Elements:
-    coded = ids.dictionary_encode()
-    distinct, nodes = coded.dictionary, coded.indices.to_numpy()
-    for pattern, remark in (r"^\s|\s$", "keep the spaces around them"), ("^[#%]", "may start with a comment mark"):
-        if len(odd := distinct.filter(pc.match_substring_regex(distinct, pattern))):
-            grid.notes.append(f"ids {remark}, as in {quoted(odd[0].as_py())}")
-    return Elements(grid, distinct.to_pylist(), nodes.reshape(-1, per_row), properties)
+def _as_ids(cells: Array, role: str, problems: dict[int, str]) -> Array:
+    """As text. Rows that have no usable id join the `problems`."""
+    if cells.null_count:
+        for row in np.flatnonzero(mask(cells.is_null())).tolist():
+            problems.setdefault(row, f"{role} is empty")
+    if pa.types.is_floating(cells.type):  # as in a numpy array with weights
+        values = cells.to_numpy(zero_copy_only=False)
+        exact = np.abs(values) < 2.0 ** (np.finfo(values.dtype).nmant + 1)
+        for row in np.flatnonzero(~exact).tolist():
+            problems.setdefault(row, f"{role} is {values[row]}, and a float cannot hold such an id")
+        whole = np.where(exact, values, 0).astype(np.int64)
+        return pc.if_else(whole == values, pa.array(whole).cast(TEXT), cells.cast(TEXT))
+    try:
+        return cells.cast(TEXT)
+    except pa.ArrowException:
+        raise DataError(f"{role} must be text or a number, not {cells.type}") from None
+
+
+def _as_uuids(cells: Array, problems: dict[int, str]) -> Array:
+    text = trimmed(cells.cast(TEXT))
+    fits = pc.and_(pc.match_substring_regex(text, "^[1-9][0-9]{0,18}$"), pc.less(pc.utf8_lpad(text, 19, "0"), str(2**63)))
+    for row in np.flatnonzero(mask(pc.invert(fits))).tolist():
+        problems.setdefault(row, f"_uuid must be a whole number from 1 to 2^63 - 1, not {quoted(text[row].as_py())}")
+    return pc.if_else(fits, text, pa.scalar(None, TEXT)).cast(pa.int64())
+
+
+def _non_numbers(cells: Array) -> list[int]:
+    """The rows that hold something else."""
+    kinds = pa.types
+    if kinds.is_integer(cells.type) or kinds.is_boolean(cells.type) or kinds.is_decimal(cells.type):
+        return []
+    if cells.type == TEXT:
+        if pc.all(pc.ascii_is_decimal(cells)).as_py():
+            return []
+        wrong = pc.invert(pc.match_substring_regex(trimmed(cells), NUMBER))
+    else:
+        wrong = pc.is_nan(cells) if kinds.is_floating(cells.type) else cells.is_valid()
+    return list(np.flatnonzero(mask(wrong)).tolist())

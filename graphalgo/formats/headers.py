@@ -1,25 +1,109 @@
-"""The names that people give their id columns."""
+"""What a header says: the names that people give their id columns, and declared types and roles."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graphalgo.formats.options import ReadOptions
+from graphalgo.graph import WEIGHT
+
+EXPORT_MARK = "_schema:graphalgo"  # the heading of the schemas in what `export()` writes
+LABELS, RELATION = ":LABEL", ":TYPE"  # Neo4j's two roles that name schemas
+MOST_TITLE_ROWS = 10
 
 # Each role's names, most certain first, without case or punctuation.
 _USUAL = {
     "_from": "from source src fromid sourceid srcid fromnode sourcenode fromnodeid start startid startnode head "
-    "node1 id1 nodea origin",
+    "node1 id1 nodea origin srcnid fromuuid",
     "_to": "to target dst dest destination tgt toid targetid dstid tonode targetnode tonodeid end endid endnode tail "
-    "node2 id2 nodeb",
+    "node2 id2 nodeb dstnid touuid",
     "_id": "id nodeid node vertex",
 }
+_ROLES = ("_id", "_uuid", "_from", "_to", "_from_uuid", "_to_uuid", "_ignore", "_schema")
+_NEO4J_ROLES = {"id": "_id", "start_id": "_from", "end_id": "_to", "ignore": "_ignore", "label": LABELS, "type": RELATION}
+_NEO4J_TYPES = {
+    **dict.fromkeys(["int", "long", "short", "byte", "boolean"], "int64"),
+    **dict.fromkeys(["float", "double"], "double"),
+    **dict.fromkeys(["date", "datetime", "localdatetime"], "datetime"),
+    **dict.fromkeys(["string", "char", "point", "time", "localtime", "duration"], "string"),
+}
+_SCALAR = "u?int(?:32|64)|int|long|float|double|string|text|datetime|timestamp"
 _TYPED = re.compile(
-    r".*:(_?(id|from|to|uuid|ignore)|u?int\d*|long|float|double|string|text|datetime|timestamp)(\[])?"
-    r"|.*:(START_|END_)?ID(\(.*\))?"
+    rf"(.*):\s*((?:{_SCALAR})(?:\[])?|set\((?:{_SCALAR})\)|decimal\(.*\)|point|blob|{'|'.join(_ROLES)})",
+    re.IGNORECASE | re.DOTALL,
 )
+_NEO4J = re.compile(r"(.*?):([a-z_]+)(\[])?(?:\((.*)\))?(?:\{.*})?", re.IGNORECASE | re.DOTALL)
+_NEO4J_IDS = re.compile(r"(?:.*:ID|(?i::id|.*:id(?=\()|.*:(?:start|end)_id))(?:\(.*\))?(?:\{.*})?")
 
 
-def typed_name(row: Sequence[str]) -> str | None:
-    """The first name that declares a type or a role, as Ultipa's and Neo4j's headers do."""
-    return next(filter(_TYPED.fullmatch, row), None)
+@dataclass(frozen=True)
+class Heading:
+    name: str
+    role: str | None = None
+    type: str | None = None
+    space: str | None = None  # Neo4j's: equal ids in two spaces are two nodes
+    schemas: tuple[str, ...] | None = None  # those that have the property, if not all
+    separator: str = ","  # between the elements of a list that has no brackets
+
+    @property
+    def key(self) -> str:
+        return self.role or self.name
+
+
+def headings(cells: Sequence[str]) -> list[Heading]:
+    """Where one cell declares a type or a role, a bare name is a string, as in Ultipa and Neo4j.
+
+    >>> [(found.key, found.type) for found in headings(["doi:_id", "year:int32", "title"])]
+    [('_id', None), ('year', 'int32'), ('title', 'string')]
+    """
+    if any(cell.startswith(EXPORT_MARK) for cell in cells):
+        return [_exported(cell) for cell in cells]
+    if any(map(_NEO4J_IDS.fullmatch, cells)):
+        return [_neo4j(cell) for cell in cells]
+    bare = "string" if any(map(_TYPED.fullmatch, cells)) else None
+    return [_ultipa(cell, bare) for cell in cells]
+
+
+def spelt(heading: Heading) -> str:
+    """As `export()` writes it. No name holds a backtick.
+
+    >>> spelt(Heading("age", type="int32", schemas=("person",)))
+    'age:int32 @`person`'
+    """
+    cell = EXPORT_MARK if heading.role == "_schema" else heading.role or f"{heading.name}:{heading.type}"
+    return cell + "".join(f" @`{schema}`" for schema in heading.schemas or ())
+
+
+def _exported(cell: str) -> Heading:
+    cell, schemas = cell.partition(" @`")[0], tuple(cell.split("`")[1::2]) or None
+    if cell == EXPORT_MARK:
+        return Heading("_schema", "_schema", schemas=schemas)
+    typed = _TYPED.fullmatch(cell)
+    return Heading(typed[1], type=typed[2], schemas=schemas) if typed else _ultipa(cell, None)
+
+
+def _ultipa(cell: str, bare: str | None) -> Heading:
+    if not (typed := _TYPED.fullmatch(cell)):
+        return Heading(cell, cell.lower()) if cell.lower() in _ROLES else Heading(cell, type=_bare_type(cell, bare))
+    name, word = typed[1].strip(), typed[2].lower()
+    if word in _ROLES or name in _ROLES:
+        return Heading(name, word if word in _ROLES else name)
+    return Heading(name, type=re.sub(r"\b(int|long)\b", "int64", word))
+
+
+def _neo4j(cell: str) -> Heading:
+    if parts := _NEO4J.fullmatch(cell):
+        name, word = parts[1], parts[2].lower()
+        if word in _NEO4J_ROLES:
+            return Heading(name or cell, _NEO4J_ROLES[word], space=parts[4])
+        if word in _NEO4J_TYPES:
+            return Heading(name, type=_NEO4J_TYPES[word] + (parts[3] or ""), separator=";")
+    return _ultipa(cell, "string")
+
+
+def _bare_type(name: str, bare: str | None) -> str | None:
+    return None if name.lower() == WEIGHT else bare
 
 
 def usual_column(names: Sequence[str], role: str) -> int | None:
@@ -31,13 +115,32 @@ def usual_column(names: Sequence[str], role: str) -> int | None:
 
 
 def is_usual_header(row: Sequence[str], roles: Sequence[str] | None = None) -> bool:
-    """Whether the row names every one of the roles; with none given, those of an edge file or of a node file.
+    """Whether the row declares types or names every role; with none given, those of an edge file or of a node file.
 
     >>> is_usual_header(["Source", "Target", "Weight"]), is_usual_header(["source", "b"])
     (True, False)
     """
+    cells = [cell.strip() for cell in row]
+    if any(_TYPED.fullmatch(cell) or _NEO4J_IDS.fullmatch(cell) for cell in cells):
+        return True
     if roles is None:
-        return is_usual_header(row, ["_from", "_to"]) or row[0].strip().lower() in ("_id", "id")
-    if roles == ["_id"] and any(re.fullmatch(r"name|\w+[ _]id", name.strip().lower()) for name in row):
+        return is_usual_header(row, ["_from", "_to"]) or next(filter(None, cells), "").lower() in ("_id", "id")
+    if roles == ["_id"] and any(re.fullmatch(r"name|_uuid|\w+[ _]id", cell.lower()) for cell in cells):
         return True
     return all(usual_column(row, role) is not None for role in roles)
+
+
+def header_position(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
+    """Which of the first rows is a known header. What stands above it is a title."""
+    chosen = {name.lower() for name in options.roles.values() if isinstance(name, str)}
+    uses = Counter(cell for row in rows for cell in row)
+    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
+        is_named = bool(chosen) and chosen <= {cell.strip().lower() for cell in row}
+        below_title = index > 0 and max(filled[:index]) < filled[index] and is_usual_header(row, list(options.roles))
+        if is_named or below_title or is_usual_header(row):
+            # Further down, `from to` may be an edge between two words.
+            unique = not any(cell[:1].isdigit() for cell in row) and all(uses[cell] == 1 for cell in row if cell)
+            widest = all(len(row) >= len(below) for below in rows[index:])
+            return index if is_named or (unique and (widest or below_title)) else 0
+    return None

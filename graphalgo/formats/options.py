@@ -1,10 +1,15 @@
 """The options of `load()`."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from graphalgo.errors import DataError, ParameterError
 from graphalgo.parameters import Checked, declared, param
+
+STANDARD_INPUT = "-"
+DELIMITED = ("csv", "tsv", "text")
+FORMATS = (*DELIMITED, "adjlist", "edgelist", "mtx", "graphml", "gml", "mat", "parquet", "jsonl", "xlsx", "matrix", "rows")
 
 
 class OptionNeededError(DataError):
@@ -14,14 +19,26 @@ class OptionNeededError(DataError):
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions(Checked):
     schema: str | None = param(None, help="The schema to load into, made if it is missing. Left out: `default`.")
-    format: str | None = param(
-        None, choices=["csv", "tsv", "text"], help="Read as delimited text, whatever the file's name ends in."
+    format: str | None = param(None, choices=FORMATS, help="Left out: by the file's name, or else its first bytes.")
+    delimiter: str | None = param(
+        None, aliases=["separator"], help="The character between fields. `' '` is any run of spaces and tabs."
     )
-    delimiter: str | None = param(None, help="The character between fields. `' '` is any run of spaces and tabs.")
-    header: bool | None = param(None, help="Whether the first row names the columns.")
+    header: bool | None = param(None, aliases=["head"], help="Whether the first row names the columns.")
     columns: tuple[str, ...] | None = param(None, help="A name for each column. `_ignore` leaves one out.")
     encoding: str = param("utf-8", help="The text encoding, such as `cp1252` or `utf-16`.")
     comments: bool | None = param(None, help="Whether every line that starts with `#` or `%` is a comment, or none is.")
+    sheet: str | None = param(None, help="The sheet of a workbook.")
+    variable: str | None = param(None, help="The matrix of a MATLAB file.")
+    on_error: str = param("stop", choices=["stop", "skip"], help="Whether a bad row ends the load, or is left out.")
+
+    @property
+    def skips(self) -> bool:
+        return self.on_error == "skip"
+
+    @property
+    @abstractmethod
+    def roles(self) -> dict[str, int | str | None]:
+        """`_from` and `_to`, or `_id`, with the column that the user chose for each."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -40,12 +57,20 @@ class EdgeOptions(ReadOptions):
         None, choices=["append", "replace"], help="What to do with the edges that the schema already has."
     )
 
+    @property
+    def roles(self) -> dict[str, int | str | None]:
+        return {"_from": self.from_, "_to": self.to}
+
 
 @dataclass(frozen=True, kw_only=True)
 class NodeOptions(ReadOptions):
     id: int | str | None = param(None, help="The column of ids: its name, or its number from 1.")
     prefix: str = param("", help="Put before each id.")
     collect: tuple[str, ...] = param((), help="Columns whose values are gathered into a list for each id.")
+
+    @property
+    def roles(self) -> dict[str, int | str | None]:
+        return {"_id": self.id}
 
 
 def options_for(kind: str, given: Mapping[str, object]) -> dict[str, object]:

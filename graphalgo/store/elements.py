@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from graphalgo.store.catalog import Kind, Property, Schema
 from graphalgo.store.connection import Store
 
 Values = Sequence[object]
 _VALUES_PER_STATEMENT = 2000  # many rows to a statement halve the time of an insert
+_USUAL_CACHE_KIB = 2000
 
 
 def last_uuid(store: Store, kind: Kind) -> int:
@@ -28,9 +30,23 @@ def has_elements(store: Store, schema: Schema, holding: Property | None = None) 
 
 def find_nodes(store: Store, column: str, keys: Sequence[object]) -> Iterator[tuple[str, int, int]]:
     """`_id`, `_uuid` and schema id of the nodes whose `column` is among the keys."""
-    for start in range(0, len(keys), _VALUES_PER_STATEMENT):
-        chunk = keys[start : start + _VALUES_PER_STATEMENT]
-        yield from store.rows(f"SELECT _id, _uuid, _schema FROM nodes WHERE {column} IN ({_marks(len(chunk))})", chunk)
+    return _among(store, f"SELECT _id, _uuid, _schema FROM nodes WHERE {column}", keys)
+
+
+def has_node(store: Store, holding: Property, value: object, prefix: str) -> bool:
+    """Whether a node has this value, and an `_id` that starts with the prefix."""
+    sql = f"SELECT 1 FROM nodes t WHERE _id BETWEEN ? AND ? AND {holding.sql('t')} = ? LIMIT 1"
+    return bool(store.value(sql, (prefix, f"{prefix}\U0010ffff", value)))
+
+
+def existing(store: Store, kind: Kind, uuids: Values) -> set[int]:
+    return {uuid for (uuid,) in _among(store, f"SELECT _uuid FROM {kind}s WHERE _uuid", uuids)}
+
+
+def get_values(store: Store, source: Property, uuids: Values) -> dict[int, Any]:
+    """By `_uuid`, for those of the elements that have one."""
+    column = f't."{source.column}"'
+    return dict(_among(store, f'SELECT _uuid, {column} FROM "{source.table}" t WHERE {column} NOTNULL AND _uuid', uuids))
 
 
 def insert(store: Store, schema: Schema, system: Mapping[str, Values], properties: Mapping[Property, Values]) -> None:
@@ -76,6 +92,27 @@ def bulk(store: Store) -> Iterator[None]:
     for _, definition in triggers:
         store.execute(definition)
     store.execute("UPDATE graph SET revision = revision + 1")
+
+
+def cache(store: Store, size: int) -> None:
+    """Let SQLite keep this many bytes more than usual in memory, until `cache_restored` ends."""
+    store.execute(f"PRAGMA cache_size = -{_USUAL_CACHE_KIB + size // 1024}")
+
+
+@contextmanager
+def cache_restored(store: Store) -> Iterator[None]:
+    before = store.value("PRAGMA cache_size")
+    try:
+        yield
+    finally:
+        store.execute(f"PRAGMA cache_size = {before}")
+
+
+def _among(store: Store, query: str, keys: Values) -> Iterator[Any]:
+    """The rows of a query that ends with the column which must be among the keys."""
+    for start in range(0, len(keys), _VALUES_PER_STATEMENT):
+        chunk = keys[start : start + _VALUES_PER_STATEMENT]
+        yield from store.rows(f"{query} IN ({_marks(len(chunk))})", chunk)
 
 
 def _insert(store: Store, conflict: str, table: str, columns: Mapping[str, Values], fixed: Mapping[str, int]) -> None:

@@ -1,0 +1,1 @@
+"""Stores what `load()` has read, inside its transaction."""

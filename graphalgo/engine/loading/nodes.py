@@ -1,0 +1,149 @@
+"""Stores nodes: adds the new ones, and updates and moves those that exist."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.engine.loading.directory import Directory
+from graphalgo.engine.loading.loader import Group, Loader
+from graphalgo.errors import DataError, ParameterError, quoted, unknown
+from graphalgo.formats.columns import Column, element_type
+from graphalgo.formats.elements import Elements, Rows
+from graphalgo.formats.options import NodeOptions
+from graphalgo.store import elements
+from graphalgo.store.catalog import DEFAULT_SCHEMA, Property, Schema
+from graphalgo.store.connection import Store
+from graphalgo.store.types import TYPES, PropertyType
+
+
+class NodeLoader(Loader):
+    def __init__(self, store: Store, found: Elements, options: NodeOptions) -> None:
+        super().__init__(store, "node", found, options.schema)
+        names = [column.name for column in found.columns]
+        for name in options.collect:
+            if name not in names and found.count:
+                raise ParameterError(unknown("column", name, names), "collect")
+        self.added = 0
+        self._collected = {column.name for column in found.columns if not element_type(column.type)} & {*options.collect}
+        self._nodes = Directory(store)
+        self._default = self.catalog.schema("node", DEFAULT_SCHEMA)
+        self._seen = np.zeros(0, bool)  # which nodes have had a row, and below, a value for each property
+        self._filled = {name: self._seen for name in names}
+
+    @property
+    def updated(self) -> int:
+        return int(self._seen.sum()) - self.added
+
+    def new_type(self, column: Column) -> str:
+        return f"{column.type}[]" if column.name in self._collected else column.type
+
+    def cell_type(self, target: Property) -> PropertyType:
+        if target.name not in self._collected:
+            return target.type
+        if not (element := element_type(target.type.name)):
+            raise ParameterError(f"{target} is {target.type.name}, so it cannot collect a list", "collect")
+        return TYPES[element]
+
+    def store_batch(self, batch: Rows) -> None:
+        self._nodes.look_up(batch.ids)
+        if more := len(batch.ids) - len(self._seen):
+            self._seen = np.pad(self._seen, (0, more))
+            self._filled = {name: np.pad(flags, (0, more)) for name, flags in self._filled.items()}
+        nodes, new = batch.nodes[:, 0], []
+        for group in self.groups(batch, *self._homes(batch)):
+            self._move(nodes[group.rows], group.schema)
+            group = self._one_row_each(batch, group)
+            self._seen[nodes[group.rows]] = True
+            for target, values in group.values.items():
+                self._filled[target.name][nodes[group.rows]] |= np.array([value is not None for value in values], bool)
+            uuids = self._nodes.uuids[nodes[group.rows]]
+            self._update(group.keep(uuids > 0), uuids[uuids > 0].tolist())
+            new.append(group.keep(uuids == 0))
+        uuids = self.insert(batch, new, lambda rows: {"_id": batch.ids.take(nodes[rows]).to_pylist()})
+        for group in new:
+            self._nodes.uuids[nodes[group.rows]] = uuids[group.rows]
+            self._nodes.homes[nodes[group.rows]] = group.schema.id
+            self.added += len(group.rows)
+
+    def _homes(self, batch: Rows) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """Each row's schema, and whether it may be there. A node leaves only the default one, where edges put it."""
+        named, default = self.named_schemas(batch), self._default.id
+        nodes, of_row = np.unique(batch.nodes[:, 0], return_inverse=True)
+        homes = self._nodes.homes[nodes]
+        homes[homes == 0] = default
+        claims = np.flatnonzero((named != default) & (homes[of_row] == default))[::-1]  # the first is assigned last
+        homes[of_row[claims]] = named[claims]
+        fits = (named == default) | (named == homes[of_row])
+        for row in np.flatnonzero(~fits).tolist():
+            id_, home = batch.ids[batch.nodes[row, 0]].as_py(), self.catalog.by_id[homes[of_row[row]]]
+            message = f"{quoted(id_)} is a node of {home}, not of {self.catalog.by_id[named[row]]}"
+            self.found.faults.reject(batch.lines[row], message)
+        return homes[of_row], fits
+
+    def _move(self, nodes: NDArray[np.int32], schema: Schema) -> None:
+        """Nodes of the default schema take along the properties in which they have values."""
+        nodes = nodes[self._nodes.homes[nodes] == self._default.id]
+        if schema == self._default or not (uuids := self._nodes.uuids[nodes].tolist()):
+            return
+        for old in self._default.properties.values():
+            if not elements.get_values(self.store, old, uuids):
+                continue
+            new = schema.properties.get(old.name) or self.catalog.add_property(schema, old.name, old.type)
+            if new.type != old.type:
+                raise DataError(f"nodes cannot move to {schema}: {old} is {old.type.name}, and {new} is {new.type.name}")
+            is_computed = old.computed and (new.computed or not elements.has_elements(self.store, schema, new))
+            if new.name not in self._filled:
+                self.catalog.mark(new, "computed", is_computed)
+            if (new.table, new.column) != (old.table, old.column):
+                held = elements.get_values(self.store, old, uuids)
+                elements.set_values(self.store, old, list(held), [None] * len(held))
+                elements.set_values(self.store, new, list(held), list(held.values()))
+        elements.move_nodes(self.store, uuids, schema)
+        self._nodes.homes[nodes] = schema.id
+
+    def _one_row_each(self, batch: Rows, group: Group) -> Group:
+        """Merge each node's rows, those of earlier batches too. Two values for one property are a bad row."""
+        nodes = batch.nodes[group.rows, 0]
+        if not self._collected and not self._seen[nodes].any() and np.diff(np.sort(nodes)).all():
+            return group
+        held = {target: self._earlier(target, nodes) for target in group.values}
+        first_rows: dict[int, int] = {}
+        for at, (row, node) in enumerate(zip(group.rows.tolist(), nodes.tolist(), strict=True)):
+            given = {target: values[at] for target, values in group.values.items() if values[at] is not None}
+            single = (target for target in given if target.name not in self._collected)
+            if clash := next((one for one in single if held[one].get(node, given[one]) != given[one]), None):
+                name = quoted(clash.name)
+                message = f"this id has another {name} above; to keep all, give collect: [{name}]"
+                self.found.faults.reject(batch.lines[row], message, asks=True)
+                continue
+            first_rows.setdefault(node, row)
+            for target, value in given.items():
+                if target.name in self._collected:
+                    held[target].setdefault(node, []).append(_decoded(self.cell_type(target), value))
+                else:
+                    held[target][node] = value
+        merged = {target: [values.get(node) for node in first_rows] for target, values in held.items()}
+        for target in (target for target in merged if target.name in self._collected):
+            merged[target] = [target.type.encode(items) for items in merged[target]]
+        return Group(group.schema, np.array(list(first_rows.values()), np.intp), merged)
+
+    def _earlier(self, target: Property, nodes: NDArray[np.int32]) -> dict[int, Any]:
+        """What earlier batches stored for these nodes."""
+        nodes = nodes[self._filled[target.name][nodes]]
+        by_uuid = dict(zip(self._nodes.uuids[nodes].tolist(), nodes.tolist(), strict=True))
+        stored = elements.get_values(self.store, target, list(by_uuid)).items()
+        if target.name in self._collected:
+            return {by_uuid[uuid]: list(_decoded(target.type, value)) for uuid, value in stored}
+        return {by_uuid[uuid]: value for uuid, value in stored}
+
+    def _update(self, group: Group, uuids: Sequence[int]) -> None:
+        """An empty cell leaves the stored value alone."""
+        for target, values in group.values.items():
+            given = {uuid: value for uuid, value in zip(uuids, values, strict=True) if value is not None}
+            elements.set_values(self.store, target, list(given), list(given.values()))
+
+
+def _decoded(type_: PropertyType, stored: object) -> Any:
+    return type_.decode(stored) if type_.decode else stored
