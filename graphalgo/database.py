@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from graphalgo.engine.context import Monitor, Session
 from graphalgo.engine.executor import execute
@@ -11,6 +11,7 @@ from graphalgo.engine.tables import Output
 from graphalgo.errors import DataError, printable, reason
 from graphalgo.fluent import AlgorithmCall, call
 from graphalgo.formats.options import options_for
+from graphalgo.graph import WEIGHT
 from graphalgo.language import syntax
 from graphalgo.language.parser import parse
 from graphalgo.result import Result, RowStream
@@ -110,6 +111,30 @@ class Database:
             if source is not None
         )
         return Result(*self._run(syntax.Statement((syntax.Chain(call("load"), methods),))))
+
+    def to_scipy(
+        self, *, weight: str | None = WEIGHT, schema: str | None = None, directed: bool = True
+    ) -> tuple[Any, list[str]]:
+        """The adjacency matrix as a `csr_array`, and the `_id` of each row. `schema` chooses the edges.
+
+        An edge with no value for `weight` counts 1, and parallel edges are summed. If not `directed`, each edge stands
+        on both sides of the diagonal.
+
+        >>> with connect() as db:
+        ...     _ = db.load_edges([("a", "b", 2.5)])
+        ...     matrix, ids = db.to_scipy()
+        >>> matrix.toarray().tolist(), ids
+        ([[0.0, 2.5], [0.0, 0.0]], ['a', 'b'])
+        """
+        from graphalgo.engine.outgoing import to_scipy
+
+        return to_scipy(self._session.store, weight, schema, directed=directed)
+
+    def to_networkx(self, *, schema: str | None = None, directed: bool = True) -> Any:
+        """A `MultiDiGraph`, or a `MultiGraph`, with properties as attributes. `schema` chooses the edges."""
+        from graphalgo.engine.outgoing import to_networkx
+
+        return to_networkx(self._session.store, schema, directed=directed)
 
     def _run(self, statement: syntax.Statement, /, **parameters: object) -> Output:
         return execute(self._session, statement, parameters)

@@ -120,7 +120,10 @@ def _store(context: Context, source: _Source, advance: Callable[[int], None]) ->
 def _report(context: Context, source: _Source, row: tuple[str, int, int, int, int]) -> None:
     _, nodes, updated, edges, skipped = row
     main, options = source.parts[-1]
-    counts = [counted(nodes, "new node"), counted(edges, "edge") if isinstance(options, EdgeOptions) else f"{updated:,} updated"]
+    counts = [
+        counted(nodes, "new node"),
+        counted(edges, "edge") if isinstance(options, EdgeOptions) else f"{updated:,} updated",
+    ]
     if skipped:
         counts.append(f"{counted(skipped, 'bad row')} skipped")
     notes = "; ".join(dict.fromkeys(main.sheet.notes))

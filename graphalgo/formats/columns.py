@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphalgo.errors import DataError, quoted
-from graphalgo.formats.headers import Heading
+from graphalgo.formats.headers import Heading, element_type
 from graphalgo.formats.numerals import Numerals, lossless_type, matches_all, trimmed
 from graphalgo.formats.objects import as_text
 from graphalgo.formats.sheet import TEXT, Array, Sheet, mask
@@ -23,12 +23,6 @@ class Unreadable:
     """Stands for a value that cannot be read as the wanted type."""
 
     cause: str
-
-
-def element_type(type_name: str) -> str | None:
-    """None if it is no list or set."""
-    element = type_name.removeprefix("set(").rstrip("[])")
-    return None if element == type_name else element
 
 
 class Column:
@@ -125,7 +119,9 @@ class Column:
         if cells.type != TEXT:
             lists = cells.to_pylist()
             if element in ("string", "text"):
-                return [[v if v is None else as_text(v) for v in row] if isinstance(row, list) else row for row in lists]
+                return [
+                    [v if v is None else as_text(v) for v in row] if isinstance(row, list) else row for row in lists
+                ]
             return list(lists)
         return [None if text is None else self._list(text.strip(), element) for text in cells.to_pylist()]
 
@@ -183,11 +179,13 @@ def _is_within(cells: Array, limits: Any) -> bool:
 
 def _fits_double(cells: Array) -> bool:
     cells = cells.flatten() if _is_list(cells.type) else cells
-    return not pa.types.is_integer(cells.type) or all(abs(end or 0) <= 2**53 for end in pc.min_max(cells).as_py().values())
+    return not pa.types.is_integer(cells.type) or all(
+        abs(end or 0) <= 2**53 for end in pc.min_max(cells).as_py().values()
+    )
 
 
 def _vectors(cells: Array) -> list[Any] | None:
-    """Each row as a float32 array, if all are lists of finite numbers. This is many times as fast as the general way."""
+    """Each row as a float32 array, if all are lists of finite numbers: many times as fast as the general way."""
     if cells.type == TEXT:
         cells = pc.split_pattern(pc.ascii_trim(cells, "[] "), ",")
     if not _is_list(cells.type):

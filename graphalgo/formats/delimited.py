@@ -96,7 +96,9 @@ class _Reader:
             batch = self._by_arrow(line, text) or self._by_python(line, text)
             if all(column.null_count for column in batch.columns):  # spreadsheets save empty rows as bare delimiters
                 batch = batch.keep(np.any([mask(column.is_valid()) for column in batch.columns], axis=0))
-            yield Batch([_restored(column) for column in batch.columns], batch.lines) if self.dialect.exported else batch
+            yield (
+                Batch([_restored(column) for column in batch.columns], batch.lines) if self.dialect.exported else batch
+            )
         if comments:
             notes.append(f"{counted(comments, 'comment line')} skipped")
 
@@ -128,8 +130,12 @@ class _Reader:
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(copy.getvalue()),
-                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=min(4 * len(text) + 1, 2**30)),
-                pyarrow.csv.ParseOptions(self.dialect.delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False),
+                pyarrow.csv.ReadOptions(
+                    column_names=names, use_threads=False, block_size=min(4 * len(text) + 1, 2**30)
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.dialect.delimiter, newlines_in_values=has_quotes, ignore_empty_lines=False
+                ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, TEXT),
                     null_values=[""],

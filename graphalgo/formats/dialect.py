@@ -36,7 +36,7 @@ class Dialect:
         return f"separated by {_NAMES.get(self.delimiter, repr(self.delimiter))}"
 
     def plain(self, text: str) -> tuple[str, int]:
-        """The text with its comments blanked and, if spaces part its fields, with single ones. And how many comments."""
+        """The text with blanks for its comments and, if spaces part its fields, single ones; and how many comments."""
         text, comments = without_comments(text, self.comments)
         return _single_spaces(text) if self.delimiter == " " else text, comments
 

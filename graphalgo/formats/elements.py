@@ -220,7 +220,9 @@ def _as_ids(cells: Array, role: str, problems: dict[int, str]) -> Array:
 
 def _as_uuids(cells: Array, problems: dict[int, str]) -> Array:
     text = trimmed(cells.cast(TEXT))
-    fits = pc.and_(pc.match_substring_regex(text, "^[1-9][0-9]{0,18}$"), pc.less(pc.utf8_lpad(text, 19, "0"), str(2**63)))
+    fits = pc.and_(
+        pc.match_substring_regex(text, "^[1-9][0-9]{0,18}$"), pc.less(pc.utf8_lpad(text, 19, "0"), str(2**63))
+    )
     for row in np.flatnonzero(mask(pc.invert(fits))).tolist():
         problems.setdefault(row, f"_uuid must be a whole number from 1 to 2^63 - 1, not {quoted(text[row].as_py())}")
     return pc.if_else(fits, text, pa.scalar(None, TEXT)).cast(pa.int64())

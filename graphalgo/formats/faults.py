@@ -19,10 +19,10 @@ class Faults:
     _listed: list[tuple[int, str]] = field(default_factory=list)
 
     def error(self, line: int, message: str) -> DataError:
-        return DataError(*self._shown([(line, message)]))
+        return DataError(self._shown([(line, message)])[0])
 
     def ask(self, line: int, message: str) -> OptionNeededError:
-        return OptionNeededError(*self._shown([(line, message)]))
+        return OptionNeededError(self._shown([(line, message)])[0])
 
     def reject(self, line: int, message: str, *, asks: bool = False) -> None:
         """Raise, unless bad rows are skipped. The caller then leaves the row out. `asks` if it names an option."""

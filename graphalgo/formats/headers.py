@@ -9,8 +9,10 @@ from graphalgo.formats.options import ReadOptions
 from graphalgo.graph import WEIGHT
 
 EXPORT_MARK = "_schema:graphalgo"  # the heading of the schemas in what `export()` writes
+EXPORT_KEY = "graphalgo"  # where it keeps the headings in Parquet and GraphML
 LABELS, RELATION = ":LABEL", ":TYPE"  # Neo4j's two roles that name schemas
 MOST_TITLE_ROWS = 10
+_ONLY_DEFAULT = ("default",)
 
 # Each role's names, most certain first, without case or punctuation.
 _USUAL = {
@@ -21,7 +23,14 @@ _USUAL = {
     "_id": "id nodeid node vertex",
 }
 _ROLES = ("_id", "_uuid", "_from", "_to", "_from_uuid", "_to_uuid", "_ignore", "_schema")
-_NEO4J_ROLES = {"id": "_id", "start_id": "_from", "end_id": "_to", "ignore": "_ignore", "label": LABELS, "type": RELATION}
+_NEO4J_ROLES = {
+    "id": "_id",
+    "start_id": "_from",
+    "end_id": "_to",
+    "ignore": "_ignore",
+    "label": LABELS,
+    "type": RELATION,
+}
 _NEO4J_TYPES = {
     **dict.fromkeys(["int", "long", "short", "byte", "boolean"], "int64"),
     **dict.fromkeys(["float", "double"], "double"),
@@ -51,6 +60,12 @@ class Heading:
         return self.role or self.name
 
 
+def element_type(type_name: str) -> str | None:
+    """None if it is no list or set."""
+    element = type_name.removeprefix("set(").rstrip("[])")
+    return None if element == type_name else element
+
+
 def headings(cells: Sequence[str]) -> list[Heading]:
     """Where one cell declares a type or a role, a bare name is a string, as in Ultipa and Neo4j.
 
@@ -71,14 +86,15 @@ def spelt(heading: Heading) -> str:
     >>> spelt(Heading("age", type="int32", schemas=("person",)))
     'age:int32 @`person`'
     """
+    is_plain = heading.role == "_schema" and heading.schemas == _ONLY_DEFAULT
     cell = EXPORT_MARK if heading.role == "_schema" else heading.role or f"{heading.name}:{heading.type}"
-    return cell + "".join(f" @`{schema}`" for schema in heading.schemas or ())
+    return cell + "".join(f" @`{schema}`" for schema in heading.schemas or () if not is_plain)
 
 
 def _exported(cell: str) -> Heading:
     cell, schemas = cell.partition(" @`")[0], tuple(cell.split("`")[1::2]) or None
     if cell == EXPORT_MARK:
-        return Heading("_schema", "_schema", schemas=schemas)
+        return Heading("_schema", "_schema", schemas=schemas or _ONLY_DEFAULT)
     typed = _TYPED.fullmatch(cell)
     return Heading(typed[1], type=typed[2], schemas=schemas) if typed else _ultipa(cell, None)
 

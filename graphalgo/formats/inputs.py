@@ -74,7 +74,9 @@ class InputFile:
             with unpack(file) if unpack else file as unpacked:
                 yield unpacked
 
-    def blocks(self, is_open: Callable[[str], bool] | None = None, first: int = 1) -> Generator[tuple[int, str], None, None]:
+    def blocks(
+        self, is_open: Callable[[str], bool] | None = None, first: int = 1
+    ) -> Generator[tuple[int, str], None, None]:
         """Whole lines of text from line `first` on, after the number of the first. A block grows while it `is_open`."""
         with self._text() as file:
             line = first

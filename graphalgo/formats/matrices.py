@@ -48,7 +48,9 @@ def read_matrix(
     if groups is not None:
         flags = sparse.csr_array(groups != 0)
         flags.sort_indices()
-        nodes[0][_GROUPS] = pa.LargeListArray.from_arrays(flags.indptr, flags.indices, mask=pa.array(np.diff(flags.indptr) == 0))
+        nodes[0][_GROUPS] = pa.LargeListArray.from_arrays(
+            flags.indptr, flags.indices, mask=pa.array(np.diff(flags.indptr) == 0)
+        )
         notes.append(f"each node's columns of {quoted(_GROUPS)} are its property {_GROUPS}")
     ends = {"_from": named(entries.row), "_to": named(entries.col)} | ({} if is_pattern else {WEIGHT: entries.data})
     edges = of_columns(list(ends), list(ends.values()), Faults(origin, skip, "entry"))
@@ -73,7 +75,11 @@ def read_matlab(file: InputFile) -> Network:
             raise DataError(f"{file.origin}: MATLAB's format 7.3 cannot be read; save it with -v7") from None
     name = _choose_variable(file, matrices)
     matrix, groups = matrices.pop(name), matrices.get(_GROUPS)
-    has_groups = groups is not None and groups.shape[0] == matrix.shape[0] and np.isin(sparse.coo_array(groups).data, (0, 1)).all()
+    has_groups = (
+        groups is not None
+        and groups.shape[0] == matrix.shape[0]
+        and np.isin(sparse.coo_array(groups).data, (0, 1)).all()
+    )
     network = read_matrix(matrix, file.origin, file.options.skips, groups=matrices.pop(_GROUPS) if has_groups else None)
     network.edges.notes.insert(0, f"the variable {quoted(name)}" + (f", not {listed(matrices)}" if matrices else ""))
     return network

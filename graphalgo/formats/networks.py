@@ -14,12 +14,12 @@ from graphalgo.errors import DataError, quoted
 from graphalgo.formats.dialect import without_comments
 from graphalgo.formats.extras import extra
 from graphalgo.formats.faults import Faults
+from graphalgo.formats.headers import EXPORT_KEY
 from graphalgo.formats.inputs import InputFile
 from graphalgo.formats.objects import keys_of, of_columns
 from graphalgo.formats.sheet import Network, Sheet
 from graphalgo.graph import WEIGHT
 
-HEADINGS_KEY = "graphalgo"  # the graph's attribute, in what `export()` wrote, that gives each key its heading
 _GML_GRAPH = re.compile(r'"[^"]*"|#.*|(\bgraph\s*\[)')
 
 
@@ -47,7 +47,7 @@ def read_graphml(file: InputFile) -> Network:
     networkx = extra("networkx", "reading GraphML")
     with file.binary("GraphML") as stream, warnings.catch_warnings(action="ignore"):  # a key with no type is text
         graph = networkx.read_graphml(io.BytesIO(stream.read()), force_multigraph=True)
-        if HEADINGS_KEY in graph.graph:
+        if EXPORT_KEY in graph.graph:
             return _exported(graph, file)
     for kind, rows in ("node", graph.nodes.values()), ("edge", graph.edges.values()):
         for attributes in rows:
@@ -57,7 +57,7 @@ def read_graphml(file: InputFile) -> Network:
 
 def _exported(graph: Any, file: InputFile) -> Network:
     """With the edges in their order, and every property's type, even where it has no value."""
-    headings = json.loads(graph.graph[HEADINGS_KEY])
+    headings = json.loads(graph.graph[EXPORT_KEY])
     edges = sorted(graph.edges(keys=True, data=True), key=lambda edge: (len(str(edge[2])), str(edge[2])))
     parts = {
         "node": ({"_id": list(graph)}, list(graph.nodes.values())),
@@ -87,7 +87,11 @@ def read_gml(file: InputFile) -> Network:
         networkx.set_node_attributes(graph, {node: node for node in graph}, "id")
         graph = networkx.relabel_nodes(graph, labels)
     edges = list(graph.edges.values())
-    if edges and not any(WEIGHT in edge for edge in edges) and all(isinstance(edge.get("value"), Real) for edge in edges):
+    if (
+        edges
+        and not any(WEIGHT in edge for edge in edges)
+        and all(isinstance(edge.get("value"), Real) for edge in edges)
+    ):
         for edge in edges:
             edge[WEIGHT] = edge["value"]
         notes.append("weights from 'value'")

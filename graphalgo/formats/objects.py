@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from graphalgo.errors import DataError, counted, quoted
 from graphalgo.formats.faults import Faults
+from graphalgo.formats.headers import EXPORT_KEY
 from graphalgo.formats.sheet import ROWS_PER_BATCH, TEXT, Array, Batch, Sheet
 from graphalgo.graph import WEIGHT
 
-HEADING_KEY = b"graphalgo"  # in the metadata of each field that `export()` wrote
 
 
 def read_table(source: Any, faults: Faults) -> Sheet:
@@ -40,7 +40,7 @@ def read_table(source: Any, faults: Faults) -> Sheet:
 
 
 def of_arrow(schema: Any, batches: Iterable[Any], faults: Faults) -> Sheet:
-    headings = [(field.metadata or {}).get(HEADING_KEY, b"").decode() for field in schema]
+    headings = [(field.metadata or {}).get(EXPORT_KEY.encode(), b"").decode() for field in schema]
     names = [heading or name for heading, name in zip(headings, schema.names, strict=True)]
 
     def numbered() -> Iterator[Batch]:

@@ -1,15 +1,30 @@
-"""The options of `load()`."""
+"""The options of `load()` and `export()`."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 
-from graphalgo.errors import DataError, ParameterError
+from graphalgo.errors import DataError, ParameterError, listed, quoted
 from graphalgo.parameters import Checked, declared, param
 
 STANDARD_INPUT = "-"
+_WRITTEN = ("csv", "tsv", "parquet", "graphml")
 DELIMITED = ("csv", "tsv", "text")
-FORMATS = (*DELIMITED, "adjlist", "edgelist", "mtx", "graphml", "gml", "mat", "parquet", "jsonl", "xlsx", "matrix", "rows")
+FORMATS = (
+    *DELIMITED,
+    "adjlist",
+    "edgelist",
+    "mtx",
+    "graphml",
+    "gml",
+    "mat",
+    "parquet",
+    "jsonl",
+    "xlsx",
+    "matrix",
+    "rows",
+)
 
 
 class OptionNeededError(DataError):
@@ -71,6 +86,21 @@ class NodeOptions(ReadOptions):
     @property
     def roles(self) -> dict[str, int | str | None]:
         return {"_id": self.id}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions(Checked):
+    file: str = param(help="The path. If it ends in `.gz`, the file is compressed.")
+    format: str | None = param(None, choices=_WRITTEN, help="Left out: by the file's name, or else `csv`.")
+    schema: str | None = param(None, help="The one schema to export. Left out: all.")
+
+    @property
+    def chosen_format(self) -> str:
+        ending = PurePath(self.file.lower().removesuffix(".gz")).suffix[1:]
+        if self.format is None and ending not in _WRITTEN and ending not in ("", "txt"):
+            message = f"{quoted(self.file)} names no format that can be written; give format: one of {listed(_WRITTEN)}"
+            raise ParameterError(message, "file")
+        return self.format or (ending if ending in _WRITTEN else "csv")
 
 
 def options_for(kind: str, given: Mapping[str, object]) -> dict[str, object]:

@@ -33,7 +33,9 @@ def read_parts(source: object, options: EdgeOptions | NodeOptions, stack: ExitSt
         edges.notes.append("its list of nodes ignored, since the prefixes differ")
         network = Network([], edges)
     ends = NodeOptions(on_error=options.on_error)
-    nodes = [Part(Elements(sheet, ends, [side], stack), ends) for sheet, side in zip(network.nodes, sides, strict=False)]
+    nodes = [
+        Part(Elements(sheet, ends, [side], stack), ends) for sheet, side in zip(network.nodes, sides, strict=False)
+    ]
     return [*nodes, Part(Elements(edges, options, prefixes, stack), options)]
 
 

@@ -112,7 +112,7 @@ def _read_object(source: Any, options: ReadOptions) -> Sheet | Network:
 
 def _is_matrix(source: Any, options: ReadOptions) -> bool:
     """Whether a dense table is an adjacency matrix. A small square one may as well be two or three edges."""
-    shape = getattr(source, "shape", ())
+    shape: tuple[int, ...] = getattr(source, "shape", ())
     if not isinstance(options, EdgeOptions) or options.columns or options.from_ or options.to:
         return False
     if len(shape) != 2 or shape[0] != shape[1] or not shape[0]:

@@ -43,7 +43,7 @@ def read_parquet(file: InputFile) -> Sheet:
 
 
 def read_json_lines(file: InputFile) -> Sheet:
-    """Twice, since any line may bring a new key. Arrow's reader would turn text into times, and long ids into floats."""
+    """Twice, since any line may bring a new key. Arrow's reader would make times of text, and floats of long ids."""
     names = keys_of(row for _, rows in _objects(file, Faults(file.origin, skip=True)) for row in rows)
     faults = file.faults()
     batches = (

@@ -10,6 +10,7 @@ from graphalgo.store.connection import Store
 Values = Sequence[object]
 _VALUES_PER_STATEMENT = 2000  # many rows to a statement halve the time of an insert
 _USUAL_CACHE_KIB = 2000
+_ROWS_PER_READ = 1024
 
 
 def last_uuid(store: Store, kind: Kind) -> int:
@@ -46,7 +47,29 @@ def existing(store: Store, kind: Kind, uuids: Values) -> set[int]:
 def get_values(store: Store, source: Property, uuids: Values) -> dict[int, Any]:
     """By `_uuid`, for those of the elements that have one."""
     column = f't."{source.column}"'
-    return dict(_among(store, f'SELECT _uuid, {column} FROM "{source.table}" t WHERE {column} NOTNULL AND _uuid', uuids))
+    return dict(
+        _among(store, f'SELECT _uuid, {column} FROM "{source.table}" t WHERE {column} NOTNULL AND _uuid', uuids)
+    )
+
+
+def read(store: Store, schemas: Sequence[Schema], columns: Sequence[Sequence[Property]]) -> Iterator[list[Any]]:
+    """Batches of the schemas' elements in `_uuid` order: the id or both, the schema's id, then a value for each column.
+
+    A column is one property of each schema that has it.
+    """
+    values = [f"CASE t._schema {by_schema(properties)} END" for properties in columns]
+    ids, source = ["t._id"], "nodes t"
+    if schemas[0].kind == "edge":
+        ids = ["a._id", "b._id"]
+        source = "edges t CROSS JOIN nodes a ON a._uuid = t._from_uuid CROSS JOIN nodes b ON b._uuid = t._to_uuid"
+    chosen = ", ".join(str(schema.id) for schema in schemas)
+    sql = f"SELECT {', '.join([*ids, 't._schema', *values])} FROM {source} WHERE t._schema IN ({chosen}) ORDER BY t._uuid"
+    return store.batches(sql, size=_ROWS_PER_READ)
+
+
+def by_schema(properties: Sequence[Property]) -> str:
+    """The branches of a CASE on the schema of the row `t`."""
+    return " ".join(f"WHEN {found.schema.id} THEN {found.sql('t')}" for found in properties)
 
 
 def insert(store: Store, schema: Schema, system: Mapping[str, Values], properties: Mapping[Property, Values]) -> None:

@@ -40,7 +40,9 @@ class EdgeLoader(Loader):
             kept[group.rows] = True
         self._add_ends(batch, (batch.nodes if kept.all() else batch.nodes[kept]).ravel())
         sources, targets = self._nodes.uuids[batch.nodes.T]
-        self.insert(batch, groups, lambda rows: {"_from_uuid": sources[rows].tolist(), "_to_uuid": targets[rows].tolist()})
+        self.insert(
+            batch, groups, lambda rows: {"_from_uuid": sources[rows].tolist(), "_to_uuid": targets[rows].tolist()}
+        )
         self.added += int(kept.sum())
 
     def _joinable(self, batch: Rows) -> NDArray[np.bool_]:

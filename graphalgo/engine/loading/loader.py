@@ -88,7 +88,7 @@ class Loader:
                 ids.append(self.schema(name).id)
             except QueryError as error:
                 raise self.found.faults.error(batch.lines[np.argmax(codes == len(ids))], error.message) from None
-        return np.array(ids)[codes]
+        return np.array(ids, np.int64).take(codes)
 
     def new_type(self, column: Column) -> str:
         """Whole weights today must not shut out fractions in the next file."""
@@ -135,7 +135,9 @@ class Loader:
             good[at] = False
         return group.keep(good)
 
-    def insert(self, batch: Rows, groups: list[Group], system: Callable[[Positions], dict[str, Any]]) -> NDArray[np.int64]:
+    def insert(
+        self, batch: Rows, groups: list[Group], system: Callable[[Positions], dict[str, Any]]
+    ) -> NDArray[np.int64]:
         """Add the groups' rows in the batch's order. Gives each row's `_uuid`, or 0."""
         uuids = np.zeros(len(batch.lines), np.int64)
         rows = np.sort(np.concatenate([np.empty(0, np.intp), *(group.rows for group in groups)]))

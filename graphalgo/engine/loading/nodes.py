@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from graphalgo.engine.loading.directory import Directory
 from graphalgo.engine.loading.loader import Group, Loader
 from graphalgo.errors import DataError, ParameterError, quoted, unknown
-from graphalgo.formats.columns import Column, element_type
+from graphalgo.formats.columns import Column
 from graphalgo.formats.elements import Elements, Rows
+from graphalgo.formats.headers import element_type
 from graphalgo.formats.options import NodeOptions
 from graphalgo.store import elements
 from graphalgo.store.catalog import DEFAULT_SCHEMA, Property, Schema
@@ -26,11 +27,13 @@ class NodeLoader(Loader):
             if name not in names and found.count:
                 raise ParameterError(unknown("column", name, names), "collect")
         self.added = 0
-        self._collected = {column.name for column in found.columns if not element_type(column.type)} & {*options.collect}
+        self._collected = {column.name for column in found.columns if not element_type(column.type)} & {
+            *options.collect
+        }
         self._nodes = Directory(store)
         self._default = self.catalog.schema("node", DEFAULT_SCHEMA)
         self._seen = np.zeros(0, bool)  # which nodes have had a row, and below, a value for each property
-        self._filled = {name: self._seen for name in names}
+        self._filled = dict.fromkeys(names, self._seen)
 
     @property
     def updated(self) -> int:
@@ -92,7 +95,9 @@ class NodeLoader(Loader):
                 continue
             new = schema.properties.get(old.name) or self.catalog.add_property(schema, old.name, old.type)
             if new.type != old.type:
-                raise DataError(f"nodes cannot move to {schema}: {old} is {old.type.name}, and {new} is {new.type.name}")
+                raise DataError(
+                    f"nodes cannot move to {schema}: {old} is {old.type.name}, and {new} is {new.type.name}"
+                )
             is_computed = old.computed and (new.computed or not elements.has_elements(self.store, schema, new))
             if new.name not in self._filled:
                 self.catalog.mark(new, "computed", is_computed)
