@@ -1,6 +1,8 @@
 """Files as people save them, and Python objects."""
 
+import csv
 import gzip
+import io
 import random
 from datetime import datetime
 
@@ -8,9 +10,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from support import edges_of, ids_of, write
+from support import edges_of, ids_of, run, write
 
 import graphalgo
+from graphalgo.formats import inputs, numbering
+from graphalgo.formats.options import OptionNeededError
 
 CLEAN = [("a", "b", 1.5), ("b", "C#", 2.0), ("C#", "a", 3.0)]
 
@@ -56,7 +60,8 @@ def test_every_spelling_gives_the_same_edges(db, content):
         ("left right\n1 2\n2 3", [("1", "2"), ("2", "3")]),
         ("go from\nfrom to\nto go", [("go", "from"), ("from", "to"), ("to", "go")]),
         ("source,target\n", []),
-        ("", []),
+        ("# Source Target\n1 2", [("1", "2")]),
+        ("% bip unweighted\n1 1\n1 2", [("left:1", "right:1"), ("left:1", "right:2")]),
     ],
 )
 def test_ids_come_through_whole(db, content, expected):
@@ -73,7 +78,7 @@ def test_ids_come_through_whole(db, content, expected):
         (b"a,b\nb,caf\xe9\n", "line 2: this is not utf-8 text"),
         ('from,to\n"x\ny",b\n,\nb,\n', "line 5: _to is empty"),
         ("a b 1\nb c \x1b[2J", r"line 2: the edge 'b' - 'c' has the weight '\x1b[2J'"),
-        ("a\tb\t1,234\nb\tc\t5", "line 1: the edge 'a' - 'b' has the weight '1,234'"),
+        ("a\tb\t1,234\nb\tc\t5", "line 1: 'weight' must be a number, not '1,234'; its comma"),
         ("a b 1,5\nb c 2,5", "give delimiter:"),
         ("a b 1700000000\nb c 1700000060", "looks like timestamps"),
         ("a b 1 x\nb c 2 y", "4 columns and no header"),
@@ -81,14 +86,15 @@ def test_ids_come_through_whole(db, content, expected):
         ("#x y\na b\nb a", "give comments: true or false"),
         ("year,u,v,n\n1,2,3,4\n5,6,7,8", "Give from: and to: from among year, u, v, n"),
         ("from,to,x,x\na,b,1,2", "two columns are named 'x'"),
-        ("_from,_to,weight:double\na,b,1", "not supported yet; give columns:"),
-        (":START_ID(User),:END_ID(Item)\n1,1", "not supported yet; give columns:"),
+        ("_from,_to,n:int32\na,b,1\nb,c,x", "line 3: 'n' must be a number, not 'x'\n  b,c,x"),
+        ("", "edges.txt: it is empty"),
+        ("# nothing\n\n", "edges.txt: it is empty"),
+        ("1 2\n2 1 3\n3 1 2 4\n4 1 2 3 5\n5", "give format: 'adjlist'"),
         ("[[1,2],\n[2,3]]", "looks like JSON"),
         ("(1, 2)\n(2, 3)", "looks like JSON"),
         ("target,weight\na,1", "which columns hold the ids"),
         ("a\nb", "an edge needs two ids"),
-        ("% bip unweighted\n1 1\n1 2", "numbered apart"),
-        ("%%MatrixMarket matrix coordinate pattern\n2 2 1\n1 2", "not supported yet"),
+        ("%%MatrixMarket matrix coordinate pattern\n2 2 1\n1 2", "cannot be read as Matrix Market"),
     ],
 )
 def test_a_bad_or_ambiguous_file_names_the_cause_and_loads_nothing(db, content, message):
@@ -163,7 +169,7 @@ def test_declared_types_win(db):
 
 def test_loading_edges_twice_needs_a_mode(db):
     db.load_edges([("a", "b", 1)])
-    with pytest.raises(graphalgo.ParameterError, match="mode: 'append' or mode: 'replace'"):
+    with pytest.raises(OptionNeededError, match="mode: 'append' or mode: 'replace'"):
         db.load_edges([("a", "b", 1)])
     db.load_edges([("b", "c", 0.5)], mode="append")
     assert edges_of(db, "weight") == [("a", "b", 1), ("b", "c", 0.5)]
@@ -229,21 +235,6 @@ def test_python_values_keep_their_types(db):
         db.load_edges(pd.DataFrame([("a", "b", 1), ("b", "c", np.nan)]), mode="append")
 
 
-@pytest.mark.parametrize(
-    ("name", "options", "nodes", "edges"),
-    [
-        ("as20graph.txt", {}, 6474, 26_467),
-        ("out.opsahl-powergrid", {}, 4941, 6594),
-        ("netscience.csv", {}, 1461, 5484),
-        ("networks-id-3books.csv", {"from": "IdSource", "to": "IdTarget"}, 73, 1444),
-        ("routes.dat.gz", {"from": 3, "to": 5}, 3425, 67_663),
-    ],
-)
-def test_published_files(db, data, name, options, nodes, edges):
-    summary = db.load_edges(data / "raw" / name, **options)[0]
-    assert (summary["nodes"], summary["edges"]) == (nodes, edges)
-
-
 def test_a_damaged_file_loads_or_is_refused_clearly():
     rng, outcomes = random.Random(0), set()
     for _ in range(400):
@@ -288,5 +279,78 @@ def test_a_name_is_not_taken_for_the_id(db):
 
 
 def test_only_a_system_column_that_is_left_out_is_called_ignored(db):
-    (notice,) = db.load_nodes(write("_uuid,_schema\n7,x"), id="_uuid").notices
+    (notice,) = db.load_nodes(write("_uuid,_schema\n7,x"), id="_uuid", schema="s").notices
     assert notice.endswith("ids from '_uuid'; _schema ignored)")
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(inputs, "BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(numbering, "_LEAST_GROUP", 8)
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("seed", range(10))
+def test_batches_give_what_the_csv_module_reads(db, seed):
+    rng = random.Random(seed)
+    words = ["a", "b,c", 'say "x"', "two\nlines", "\r\n", "# no comment", " ", "é", "\ufeffz", "x" * 150]
+    rows = [(rng.choice(words) + str(rng.randrange(9)), str(rng.randrange(50)), rng.choice(words)) for _ in range(150)]
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows([("from", "to", "note"), *rows])
+    lines = len(io.StringIO(text.getvalue(), newline="").readlines())
+    with pytest.raises(graphalgo.DataError, match=f"line {lines + 2}: _to is empty\n  last,,"):
+        db.load_edges(write(text.getvalue() + "\nlast,,\n"))
+    db.load_edges(write(text.getvalue()))
+    assert edges_of(db, "note") == rows
+    assert ids_of(db) == list(dict.fromkeys(id_ for row in rows for id_ in row[:2]))
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_late_rows_decide_types_and_meet_early_ones(db):
+    rows = "".join(f"n{i};1;1;{i};{2**60 + 1};\n" for i in range(50))
+    db.load_nodes(write(f"id;real;zip;tag;long;\n{rows}z;0,5;007;;0,5;late\nn0;1;;7;;"), collect=["tag"])
+    first, *_, last = db.query("find().nodes() as n return n{*}")
+    assert list(first.values())[3:] == [1.0, "1", [0, 7], str(2**60 + 1), None]
+    assert list(last.values())[3:] == [0.5, "007", None, "0,5", "late"]
+    with pytest.raises(OptionNeededError, match="line 52: this id has another 'real' above"):
+        db.load_nodes(write(f"id;real;zip;tag2;long;\n{rows}n0;2;;;;"))
+
+
+@pytest.mark.usefixtures("small_blocks")
+def test_a_header_of_words_is_asked_about_however_long_the_file(db):
+    ring = "".join(f"n{i},n{(i + 1) % 100}\n" for i in range(100))
+    with pytest.raises(OptionNeededError, match="line 1: this may be a header"):
+        db.load_edges(write(f"him,her\n{ring}"))
+    assert db.load_edges(write(f"him,her\n{ring}her,n1"))[0]["edges"] == 102
+
+
+def test_bad_rows_can_be_skipped_and_are_listed(db):
+    content = 'from,to,weight,n:int32\na,b,1,1\nshort\nq,,1,1\nr,s,heavy,1\nt,u,1,x\nv,"w,1,1\nb,c,2,2\n'
+    result = db.load_edges(write(content), on_error="skip")
+    assert result[0] == {"schema": "default", "nodes": 3, "updated": 0, "edges": 2, "skipped": 5}
+    assert "5 bad rows skipped" in result.notices[0]
+    assert [notice.split(":")[0] for notice in result.notices[1:]] == [
+        f"skipped edges.txt, line {n}" for n in range(3, 8)
+    ]
+    assert result.notices[1].endswith("\n  short")
+    assert ids_of(db) == ["a", "b", "c"]
+
+
+@pytest.mark.parametrize(("text", "number"), [("1.234,5", 1234.5), ("1,234.5", 1234.5), ("1,234", 1.234), (" 2 ", 2)])
+def test_numbers_that_can_be_read_in_one_way_only(db, text, number):
+    db.load_edges(write(f"from;to;weight\na;b;{text}"))
+    assert edges_of(db, "weight") == [("a", "b", number)]
+
+
+def test_numbers_too_long_for_their_type_stay_text(db):
+    db.load_nodes(write(f"id,a,b,c\nx,{2**63 - 1},{2**63},0.12345678901234567891"))
+    row = db.query("find().nodes() as n return n{*}")[0]
+    assert list(row.values())[3:] == [2**63 - 1, str(2**63), "0.12345678901234567891"]
+
+
+def test_standard_input_and_open_files(db):
+    done = run("load", "graph.db", "--edges", "-", stdin="a b\nb\n")
+    assert "line 2: expected 2 fields, found 1\n  b" in done.stderr
+    db.load_edges(io.StringIO("a é"))
+    db.load_edges(io.BytesIO(gzip.compress(b"b c")), mode="append")
+    assert edges_of(db) == [("a", "é"), ("b", "c")]

@@ -20,7 +20,6 @@ from graphalgo.store import elements
 from graphalgo.store.catalog import DEFAULT_SCHEMA
 
 _SUMMARY = ("schema", "nodes", "updated", "edges", "skipped")
-_MANY_EDGES = 50_000
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,6 @@ def load(context: Context, chain: syntax.Chain) -> list[LazyTable]:
         parts = [part for source in sources for part in source.parts]
         advance = stack.enter_context(_progress(context, sum(part.found.count for part in parts)))
         with store.transaction(write=True), elements.bulk(store), elements.cache_restored(store):
-            edges = sum(part.found.count for part in parts if isinstance(part.options, EdgeOptions))
-            if edges > max(_MANY_EDGES, elements.last_uuid(store, "edge") // 4):
-                pass
             rows = [_store(context, source, advance) for source in sources]
         for source, row in zip(sources, rows, strict=True):
             _report(context, source, row)

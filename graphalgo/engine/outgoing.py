@@ -70,12 +70,16 @@ def to_scipy(store: Store, weight: str | None, schema: str | None, *, directed: 
 
 def _weights(catalog: Catalog, weight: str | None, schema: str | None) -> list[Property]:
     """The default need not exist."""
-    held = [found for found in catalog.properties("edge") if found.name == weight and schema in (None, found.schema.name)]
+    held = [
+        found for found in catalog.properties("edge") if found.name == weight and schema in (None, found.schema.name)
+    ]
     if weight not in (None, WEIGHT):
         held = catalog.find("edge", schema, str(weight))
     for found in held:
         if found.type.family != "number":
-            raise ParameterError(f"{found} is a {found.type.name}, not a number; weight=None counts the edges", "weight")
+            raise ParameterError(
+                f"{found} is a {found.type.name}, not a number; weight=None counts the edges", "weight"
+            )
     return held
 
 

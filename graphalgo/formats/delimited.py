@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from graphalgo.errors import DataError, counted, printable
 from graphalgo.formats.cells import restored
-from graphalgo.formats.dialect import MAX_FIELD, Dialect, long_fields, sniff
+from graphalgo.formats.dialect import KONECT, MAX_FIELD, Dialect, long_fields, sniff
 from graphalgo.formats.faults import Faults
 from graphalgo.formats.headers import is_usual_header
 from graphalgo.formats.inputs import InputFile, line_breaks
@@ -24,7 +24,6 @@ from graphalgo.formats.sheet import TEXT, Array, Batch, Record, Sheet, mask
 from graphalgo.graph import WEIGHT
 
 MAX_COLUMNS = 2000
-_KONECT = re.compile(r"% *(a?sym|bip)\b")
 _KONECT_COLUMNS = ["_from", "_to", WEIGHT, "timestamp"]
 _QUOTED_TEXT = '"(?:[^"]|"")*'  # up to the closing quote
 
@@ -42,7 +41,7 @@ def read_delimited(file: InputFile) -> Sheet:
     width = _width(sample, file.origin, is_edges=is_edges, may_ask=dialect.delimiter in " \t" and not options.format)
     has_weight_last = bool(sample) and (sample[0][-1].lower() == WEIGHT or not is_usual_header(sample[0]))
     reader = _Reader(dialect, faults, width, may_lack_weight=is_edges and width == 3 and has_weight_last)
-    konect = _KONECT.match(head) if is_edges else None
+    konect = KONECT.match(head) if is_edges else None
     names = _KONECT_COLUMNS[:width] if konect and 2 <= width <= 4 else _names_in_comment(head, dialect, sample, width)
     return Sheet(
         reader.batches(file, notes),

@@ -14,6 +14,7 @@ from graphalgo.formats.headers import EXPORT_MARK, MOST_TITLE_ROWS, header_posit
 from graphalgo.formats.options import NodeOptions, OptionNeededError, ReadOptions
 from graphalgo.formats.sheet import Record
 
+KONECT = re.compile(r"% *(a?sym|bip)\b")  # the first line of its files
 MAX_FIELD = 1 << 26  # characters; it is also how far an open quote is followed
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # in order of preference
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 100_000, 200
@@ -73,7 +74,7 @@ def sniff(head: str, faults: Faults, options: ReadOptions) -> Dialect:
         return Dialect(options.delimiter or mark[1], exported=True)
     declared = re.match(r"sep=([\t;|, ])(?=[\r\n])", head)  # Excel's first line
     text = _start(without_comments(head[declared.end() :] if declared else head, options.comments)[0])
-    given = options.delimiter or (declared and declared[1])
+    given = options.delimiter or (declared and declared[1]) or (KONECT.match(head) and " ")
     dialect = Dialect(given or _choose_delimiter(text, faults.origin, single=isinstance(options, NodeOptions)))
     later_fields = [field for _, row in dialect.sample(text) for field in row[1:] if field]
     if later_fields and all(field.startswith(" ") for field in later_fields) and f'{dialect.delimiter}" ' not in text:

@@ -16,7 +16,6 @@ from graphalgo.formats.sheet import ROWS_PER_BATCH, TEXT, Array, Batch, Sheet
 from graphalgo.graph import WEIGHT
 
 
-
 def read_table(source: Any, faults: Faults) -> Sheet:
     if hasattr(source, "iloc") and hasattr(source, "columns"):
         if any(name is not None and name not in source.columns for name in source.index.names):

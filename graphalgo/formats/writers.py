@@ -18,7 +18,10 @@ from graphalgo.formats.vectors import Sink
 
 _ROW_GROUP_BYTES = 1 << 25
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_GRAPHML_TYPES = dict.fromkeys(["int32", "uint32", "int64", "timestamp"], "long") | {"float": "float", "double": "double"}
+_GRAPHML_TYPES = dict.fromkeys(["int32", "uint32", "int64", "timestamp"], "long") | {
+    "float": "float",
+    "double": "double",
+}
 _PARQUET_TYPES = {"text": "string", "datetime": "timestamp[us]", "timestamp": "int64"}
 
 
@@ -115,7 +118,9 @@ def _graphml_lines(tables: Sequence[Table]) -> Iterator[str]:
         rows = (row for batch in table.batches for row in zip(*batch, strict=True))
         for number, row in enumerate(rows, 1):
             ids = [quoteattr(id_) for id_ in row[: table.ids]]
-            start = f"node id={ids[0]}" if table.kind == "node" else f'edge id="e{number}" source={ids[0]} target={ids[1]}'
+            start = (
+                f"node id={ids[0]}" if table.kind == "node" else f'edge id="e{number}" source={ids[0]} target={ids[1]}'
+            )
             values = ((at, value) for at, value in enumerate(row[table.ids :]) if value is not None)
             data = "".join(f'<data key="{table.kind}{at}">{_xml_text(value)}</data>' for at, value in values)
             yield f"<{start}>{data}</{table.kind}>"

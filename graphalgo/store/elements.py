@@ -63,7 +63,9 @@ def read(store: Store, schemas: Sequence[Schema], columns: Sequence[Sequence[Pro
         ids = ["a._id", "b._id"]
         source = "edges t CROSS JOIN nodes a ON a._uuid = t._from_uuid CROSS JOIN nodes b ON b._uuid = t._to_uuid"
     chosen = ", ".join(str(schema.id) for schema in schemas)
-    sql = f"SELECT {', '.join([*ids, 't._schema', *values])} FROM {source} WHERE t._schema IN ({chosen}) ORDER BY t._uuid"
+    sql = (
+        f"SELECT {', '.join([*ids, 't._schema', *values])} FROM {source} WHERE t._schema IN ({chosen}) ORDER BY t._uuid"
+    )
     return store.batches(sql, size=_ROWS_PER_READ)
 
 

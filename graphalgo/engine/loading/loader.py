@@ -88,7 +88,8 @@ class Loader:
                 ids.append(self.schema(name).id)
             except QueryError as error:
                 raise self.found.faults.error(batch.lines[np.argmax(codes == len(ids))], error.message) from None
-        return np.array(ids, np.int64).take(codes)
+        of_rows: NDArray[np.int64] = np.take(ids, codes)
+        return of_rows
 
     def new_type(self, column: Column) -> str:
         """Whole weights today must not shut out fractions in the next file."""
