@@ -10,4 +10,4 @@ def extra(module: str, purpose: str) -> Any:
     try:
         return import_module(module)
     except ImportError:
-        raise DataError(f"{purpose} needs {module}; install it with: pip install 'graphalgo[formats]'") from None
+        raise DataError(f"{purpose} needs {module}; install it with: pip install {module}") from None
