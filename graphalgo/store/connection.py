@@ -38,6 +38,7 @@ class Store:
         self.name = printable(path)
         self._patience = LOCK_WAIT_SECONDS
         self._reading: WeakKeyDictionary[sqlite3.Cursor, list[Any]] = WeakKeyDictionary()
+        self.writing, self._writes = False, 0
         if "\0" in path:
             raise StoreError(f"{self.name}: this cannot be a file's name")
         if self.path and not create and not (self.path.exists() and self.path.stat().st_size):
@@ -109,11 +110,13 @@ class Store:
         if write:
             self._finish_reading()
         try:
+            self.writing = write
             # A writer locks at once: upgrading a read lock later can fail without waiting.
             self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield
             self.execute("COMMIT")
         finally:
+            self.writing, self._writes = False, self._writes + write
             self.connection.rollback()
 
     def _finish_reading(self) -> None:
@@ -136,6 +139,11 @@ class Store:
         """Fail now, and not after a long computation. SQLite keeps its journal beside the file."""
         if self.path and not all(os.access(path, os.W_OK) for path in (self.path, self.path.resolve().parent)):
             raise StoreError(f"{self.name}: {_CAUSES[sqlite3.SQLITE_READONLY]}")
+
+    @property
+    def version(self) -> tuple[int, int, int]:
+        """Differs whenever anything in the file may have changed, by any connection. Read it inside a transaction."""
+        return self.value("PRAGMA data_version"), self._writes, self.connection.total_changes if self.writing else 0
 
     @property
     def revision(self) -> int:
