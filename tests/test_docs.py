@@ -7,7 +7,7 @@ from support import ROOT
 
 from graphalgo.algorithms import EmbeddingParams, registry
 from graphalgo.cli.main import cli
-from graphalgo.engine.writeback import FileTarget, PropertyTarget
+from graphalgo.engine.targets import FileTarget, PropertyTarget
 from graphalgo.formats.options import EdgeOptions, NodeOptions
 from graphalgo.parameters import declared
 

@@ -191,8 +191,8 @@ def test_tasks_keep_what_is_needed_to_repeat_a_run():
 
 
 def test_lte_keeps_a_projection_until_any_program_changes_the_graph(monkeypatch):
-    db, reads, read = graph("a b 1 / b c 2", path="g.db"), [], projection._read
-    monkeypatch.setattr(projection, "_read", lambda *given, **named: reads.append(1) or read(*given, **named))
+    db, reads, read = graph("a b 1 / b c 2", path="g.db"), [], projection._add_edges
+    monkeypatch.setattr(projection, "_add_edges", lambda *given, **named: reads.append(1) or read(*given, **named))
     db.query("LTE().edge_property(@default.weight)")
     before, _ = embed(db)
     db.algo("line").write(db={"property": "v"})

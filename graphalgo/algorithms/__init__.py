@@ -1,14 +1,16 @@
 """What an algorithm is made of. A plugin imports these names and nothing else of graphalgo."""
 
-from graphalgo.algorithms.interface import (
-    Algorithm,
+from graphalgo.algorithms.interface import Algorithm, Estimate, Job, StoredVectors, Table, Tables, Walks
+from graphalgo.algorithms.params import (
     ChoiceParams,
     EmbeddingParams,
-    Estimate,
     FeatureParams,
     GraphParams,
-    Job,
-    Walks,
+    Named,
+    Needs,
+    RunParams,
+    VectorParams,
+    WarmParams,
 )
 from graphalgo.errors import AlgorithmError, ParameterError
 from graphalgo.graph import CSR
@@ -24,7 +26,15 @@ __all__ = [
     "FeatureParams",
     "GraphParams",
     "Job",
+    "Named",
+    "Needs",
     "ParameterError",
+    "RunParams",
+    "StoredVectors",
+    "Table",
+    "Tables",
+    "VectorParams",
     "Walks",
+    "WarmParams",
     "param",
 ]

@@ -1,64 +1,17 @@
-"""An algorithm is a parameter class, an estimate, and a function from a graph to vectors or to walks."""
+"""An algorithm is a parameter class, an estimate, and a function from a graph to vectors, walks or tables."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from functools import cached_property
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.errors import ParameterError
+from graphalgo.algorithms.params import EmbeddingParams, RunParams
 from graphalgo.graph import CSR
-from graphalgo.parameters import Checked, param
 
-MAX_DIMENSION = 65_536
-MAX_THREADS = 1024
 NEGLIGIBLE = 1e-6  # a vector shorter than this is rounding noise
-
-
-@dataclass(frozen=True, kw_only=True)
-class GraphParams(Checked):
-    """What every algorithm takes. The runner sees to the weights, the limit and the threads."""
-
-    edge_schema_property: tuple[str, ...] | None = param(
-        None,
-        help="The edge properties whose sum is the weight. Left out: `weight` if the graph has it. `[]` is unweighted.",
-    )
-    limit: int = param(-1, ge=-1, lt=2**63, help="The most rows to return, stream or write to a file; -1 for all.")
-    seed: int = param(0, ge=-(2**63), lt=2**63, help="The same seed gives the same bytes, on any number of threads.")
-    threads: int | None = param(None, ge=1, le=MAX_THREADS, help="Left out: every core that the process may use.")
-    device: str = param("cpu", choices=["cpu"], help="Where to compute.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class EmbeddingParams(GraphParams):
-    """An algorithm that takes these gives vectors. Any other gives `Walks`."""
-
-    dimension: int = param(128, ge=1, le=MAX_DIMENSION, help="The length of each vector.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class ChoiceParams(Checked):
-    """For an algorithm that starts from chosen nodes. The runner finds them, as `Job.chosen`."""
-
-    ids: tuple[str, ...] | None = param(None, help="The `_id` of each node to start from. Left out: all nodes.")
-    uuids: tuple[int, ...] | None = param(None, help="The same, by `_uuid`.")
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.ids is not None and self.uuids is not None:
-            raise ParameterError("give ids or uuids, not both", "uuids")
-
-    def chosen_count(self, otherwise: int) -> int:
-        chosen = self.uuids if self.ids is None else self.ids
-        return otherwise if chosen is None else len(chosen)
-
-
-@dataclass(frozen=True, kw_only=True)
-class FeatureParams(Checked):
-    """For an algorithm that reads numbers on the nodes. The runner fetches them, as `Job.features`."""
-
-    node_schema_property: tuple[str, ...] = param((), help="The numeric node properties to use as features.")
 
 
 @dataclass(frozen=True)
@@ -66,17 +19,49 @@ class Estimate:
     memory: int  # the most bytes held at once, the result included and the graph not
     work: int
     unit: str  # what `work` counts, in the plural
+    vectors: int = 0  # besides `memory`, it holds so many rows like those of `Job.vectors`
+
+
+class Arcs(NamedTuple):
+    """Edges as they are stored: directed, with loops and parallel ones. Weights may be negative."""
+
+    source: NDArray[np.int32]
+    target: NDArray[np.int32]
+    weights: NDArray[np.float64] | None
+
+
+@dataclass(frozen=True)
+class StoredVectors:
+    """They may serve many runs, so they are read-only."""
+
+    values: NDArray[Any]  # float32 or float64: a finite row for each node, zeros where it has none
+    present: NDArray[np.bool_]  # which nodes have one
+
+    def __post_init__(self) -> None:
+        self.values.flags.writeable = self.present.flags.writeable = False
+
+    @cached_property
+    def lengths(self) -> NDArray[np.float64]:
+        lengths: NDArray[np.float64] = np.sqrt(np.einsum("ij,ij->i", self.values, self.values, dtype=np.float64))
+        return lengths
 
 
 @dataclass(frozen=True)
 class Job:
-    """What a running algorithm may use and say."""
+    """What a running algorithm may use and say. From `chosen` on, it has what the parameters' `needs` name."""
 
     threads: int
     progress: Callable[[int, int], None]  # work done, and in all; call it about ten times a second
     notice: Callable[[str], None]
-    chosen: NDArray[np.int32] | None = None  # the nodes that `ChoiceParams` name, in their order
+    chosen: NDArray[np.int32] | None = None  # nodes, in the order given
     features: NDArray[np.float64] | None = None  # a row for each node, and a column for each property
+    start: NDArray[np.float32] | None = None  # vectors to continue from: a row for each node, NaN where it has none
+    others: NDArray[np.int32] | None = None  # a second group of nodes
+    candidates: NDArray[np.bool_] | None = None  # which nodes pass the node filter, if there is one
+    vectors: StoredVectors | None = None
+    labels: Sequence[Any] | None = None  # for each node a value, a list of values, or None
+    arcs: Arcs | None = None
+    wanted: Collection[str] = ()  # the names of the tables that will be read; the others may be left out
 
 
 @dataclass(frozen=True)
@@ -87,19 +72,50 @@ class Walks:
     make: Callable[[range], Iterator[NDArray[np.int32]]]  # those numbers, in batches of rows; -1 pads a short one
 
 
-P = TypeVar("P", bound=GraphParams)
+@dataclass(frozen=True)
+class Table:
+    """Declares rows that an algorithm gives.
+
+    A column's kind is a property type, such as `int64` or `double`, or else `node`, `nodes` (an array of them in
+    each row), `vector` (the column is a float32 matrix) or `label` (values like those of `Job.labels`).
+    """
+
+    name: str
+    columns: Mapping[str, str]  # each with its kind
+    line: str = ""  # a row in a file, as in "{_uuid},{degree}"; with none, the table is left out of files
+    stored: str = ""  # the column that property writeback stores on each row's nodes
+    fills: bool = False  # it is meant for nodes that lack a value, so the property may hold the user's own
+    statistics: bool = False  # it is what .stats() gives and a task records
+
+    @property
+    def has_vectors(self) -> bool:
+        return "vector" in self.columns.values()
+
+    @property
+    def node_columns(self) -> list[str]:
+        return [name for name, kind in self.columns.items() if kind in ("node", "nodes")]
+
+
+Columns = Mapping[str, Any]  # a list or an array for each column of a table
+Tables = Mapping[str, Columns]  # by name
+EMBEDDING = Table("vectors", {"_uuid": "node", "embedding_result": "vector"}, stored="embedding_result")
+
+P = TypeVar("P", bound=RunParams)
 
 
 @dataclass(frozen=True)
 class Algorithm(Generic[P]):
+    """It gives a vector for each node if it takes `EmbeddingParams`, else its `tables` if it has any, else `Walks`."""
+
     name: str
     summary: str
     params: type[P]
-    run: Callable[[CSR, P, Job], NDArray[np.floating] | Walks]  # vectors are a row for each node
+    run: Callable[[CSR, P, Job], NDArray[np.floating] | Walks | Tables]
     estimate: Callable[[CSR, P], Estimate]
     resolve: Callable[[CSR, P], P] = lambda graph, params: params  # fills in the defaults that depend on the graph
     # Settings to suggest when a run does not fit, best first, each with its bytes. Lower dimensions are tried after.
     smaller: Callable[[CSR, P], Iterable[tuple[str, int]]] = lambda graph, params: ()
+    tables: tuple[Table, ...] = ()  # one for each alias; a stream has the first
 
     @property
     def embeds(self) -> bool:

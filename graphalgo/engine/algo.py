@@ -1,110 +1,106 @@
-"""`algo(name).params({...})` and its modes."""
+"""`algo(name).params({...})`, its filters and its modes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-from graphalgo.algorithms import registry
-from graphalgo.engine import machine
-from graphalgo.engine.arguments import arguments, check_methods, checked, pointing_into, refuse_alias, text
+from graphalgo.algorithms import Algorithm, registry
+from graphalgo.engine import filters, returning
+from graphalgo.engine.arguments import (
+    arguments,
+    check_methods,
+    checked,
+    is_constant,
+    kind_of,
+    pointing_into,
+    refuse_alias,
+    text,
+)
 from graphalgo.engine.context import Context
+from graphalgo.engine.projection import Part
 from graphalgo.engine.rows import Rows
-from graphalgo.engine.runner import Run
-from graphalgo.engine.tables import Batch, LazyTable
+from graphalgo.engine.runner import Run, tables_of
+from graphalgo.engine.tables import LazyTable
 from graphalgo.engine.writeback import write
 from graphalgo.errors import QueryError, located
 from graphalgo.language import syntax
-from graphalgo.store.types import TYPES
 
-_MODES = ["write", "stream", "estimate", "stats"]
-_RESULT = {"_uuid": TYPES["int64"], "_id": TYPES["string"], "embedding_result": TYPES["float[]"]}
-_ESTIMATE = {
-    "algorithm": TYPES["string"],
-    **dict.fromkeys(["nodes", "edges", "memory_bytes", "available_bytes", "work"], TYPES["int64"]),
-    "work_unit": TYPES["string"],
-}
+_FILTERS = ["node_filter", "edge_filter"]
+_MODES = ["write", "stream", "stats", "estimate"]
 
-Prepare = Callable[[bool], Run]  # given whether the nodes' ids will be needed
+
+@dataclass(frozen=True)
+class _Request:
+    """A chain without its mode. It may mention aliases, so it is evaluated anew for each run."""
+
+    context: Context
+    algorithm: Algorithm[Any]
+    given: syntax.Expression
+    filters: Sequence[syntax.Call]
+
+    def params(self) -> Any:
+        return checked(self.context, self.algorithm.params, self.given, "parameter")
+
+    def prepare(self, with_ids: bool) -> Run:
+        context, params = self.context, self.params()
+        with context.store.transaction(write=False):
+            passing = {
+                kind_of(method): filters.matching(context, kind_of(method), given)
+                for method in self.filters
+                for given in method.arguments
+            }
+            with pointing_into(self.given):
+                part = Part(passing.get("node"), passing.get("edge"))
+                return Run.prepare(context, self.algorithm, params, part, with_ids=with_ids)
 
 
 def algo(context: Context, chain: syntax.Chain) -> list[Rows] | list[LazyTable]:
     """Rows for each alias, or else the tables of a run that is over."""
+    request, mode = _parts(context, chain)
+    algorithm, tables = request.algorithm, tables_of(request.algorithm)
+    if mode and mode.key == "write":
+        refuse_alias(chain)
+        return [write(context, algorithm, request.params(), request.prepare, arguments(mode, 1)[0])]
+    if is_constant(context, request.given):
+        request.params()
+    if mode:
+        arguments(mode, 0)
+    if mode and mode.key == "estimate":
+        return _alone(chain, "_estimate", returning.estimate(request.prepare))
+    if mode and mode.key == "stats":
+        if statistics := [table for table in tables if table.statistics]:
+            return _alone(chain, "_stats", returning.tables(request.prepare, statistics)[0])
+        raise QueryError(f"{algorithm.name} has no statistics; use .write(), .stream() or `as e return e`", mode.at)
+    if not chain.aliases:
+        made = tables[0].name if tables else "walks"
+        raise QueryError(f"say where the {made} go: add .write({{...}}), or `as e return e`", chain.at)
+    if not tables:
+        return [returning.walks(request.prepare)]
+    together = len(chain.aliases) > 1 and all(is_constant(context, one) for one in (request.given, *request.filters))
+    return returning.tables(request.prepare, tables[:1] if mode else tables, together=together)
+
+
+def _parts(context: Context, chain: syntax.Chain) -> tuple[_Request, syntax.Call | None]:
     (name,) = arguments(chain.command, 1)
     with located(name.at):
         algorithm = registry.load(text(context, name))
-    check_methods(chain, ["params", *_MODES], later=["node_filter", "edge_filter"])
-    given, *modes = chain.methods
-    if given.key != "params" or len(modes) > 1 or (modes and modes[0].key == "params"):
+    check_methods(chain, ["params", *_FILTERS, *_MODES])
+    given, *rest = chain.methods
+    mode = rest.pop() if rest and rest[-1].key in _MODES else None
+    if given.key != "params" or len(rest) > len({method.key for method in rest} & set(_FILTERS)):
         raise QueryError(
-            "algo() takes .params({...}), then at most one of .write(), .stream() and .estimate()", chain.at
+            "algo() takes .params({...}), then perhaps .node_filter() and .edge_filter(),"
+            " then at most one of .write(), .stream(), .stats() and .estimate()",
+            chain.at,
         )
+    for method in rest:
+        arguments(method, 0, 1)
     (expression,) = arguments(given, 0, 1) or [syntax.MapOf((), at=given.at)]
-    params = checked(context, algorithm.params, expression, "parameter")
+    return _Request(context, algorithm, expression, rest), mode
 
-    def prepare(with_ids: bool) -> Run:
-        with pointing_into(expression):
-            return Run.prepare(context, algorithm, params, with_ids=with_ids)
 
-    mode = modes[0].key if modes else "return"
-    if mode == "stats":
-        raise QueryError(f"{algorithm.name} has no statistics; use .write(), .stream() or `as e return e`", modes[0].at)
-    if mode == "write":
-        refuse_alias(chain)
-        return [write(context, algorithm, params, prepare, arguments(modes[0], 1)[0])]
-    for method in modes:
-        arguments(method, 0)
-    if mode == "estimate":
-        rows = _estimate(prepare)
-        if not chain.aliases:
-            return [LazyTable("_estimate", tuple(rows.types), rows.make(list(rows.types), slice(None)))]
+def _alone(chain: syntax.Chain, name: str, rows: Rows) -> list[Rows] | list[LazyTable]:
+    """Rows that need no alias: without one, they are the statement's result."""
+    if chain.aliases:
         return [rows]
-    if not chain.aliases:
-        made = "vectors" if algorithm.embeds else "walks"
-        raise QueryError(f"say where the {made} go: add .write({{...}}), or `as e return e`", chain.at)
-    return [(_vectors if algorithm.embeds else _walks)(prepare)]
-
-
-def _vectors(prepare: Prepare) -> Rows:
-    def make(names: Sequence[str], window: slice) -> list[Batch]:
-        run = prepare("_id" in names)
-        columns: dict[str, Any] = {
-            "_uuid": run.projection.uuids.copy(),  # the projection may be kept
-            "_id": run.projection.ids,
-            "embedding_result": run.vectors(),
-        }
-        return [[columns[name][run.shown][window] for name in names]]
-
-    return Rows(_RESULT, make, shown=["_uuid", "embedding_result"])
-
-
-def _walks(prepare: Prepare) -> Rows:
-    def make(names: Sequence[str], window: slice) -> Iterator[Batch]:
-        run = prepare(False)
-        walks, uuids = run.walks(), run.projection.uuids
-        batches = walks.make(range(walks.count)[run.shown][window])
-        return ([_as_uuids(paths, uuids)] * len(names) for paths in batches)
-
-    return Rows({"walk": TYPES["int64[]"]}, make, bare=True)
-
-
-def _as_uuids(paths: NDArray[np.int32], uuids: NDArray[np.int64]) -> Sequence[Any] | NDArray[np.int64]:
-    """A matrix, unless the walks differ in length."""
-    gapless = uuids[-1] - uuids[0] + 1 == len(uuids)
-    named = np.add(paths, uuids[0], dtype=np.int64) if gapless else uuids[paths]
-    if paths[:, -1].min() >= 0:
-        return named
-    return [walk[:length] for walk, length in zip(named, np.count_nonzero(paths >= 0, axis=1).tolist(), strict=True)]
-
-
-def _estimate(prepare: Prepare) -> Rows:
-    def make(names: Sequence[str], window: slice) -> list[Batch]:
-        run = prepare(False)
-        graph, estimate = run.projection.graph, run.estimate()
-        values = [run.algorithm.name, graph.n, graph.edges, estimate.memory, machine.available_memory()]
-        values += [min(estimate.work, 2**63 - 1), estimate.unit]
-        row = dict(zip(_ESTIMATE, values, strict=True))
-        return [[[row[name]][window] for name in names]]
-
-    return Rows(_ESTIMATE, make)
+    return [LazyTable(name, tuple(rows.types), rows.make(list(rows.types), slice(None)))]

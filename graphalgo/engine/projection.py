@@ -1,12 +1,16 @@
-"""From the stored graph to the one that an algorithm sees: the rules for weights, loops and parallel edges."""
+"""From the stored graph to the one that an algorithm sees: the rules for filters, weights, loops and parallel edges."""
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphalgo.algorithms import Named, Needs
+from graphalgo.algorithms.interface import Arcs
 from graphalgo.engine.context import Session
 from graphalgo.errors import DataError, ParameterError, QueryError, counted, listed, quoted
 from graphalgo.graph import CSR, WEIGHT
@@ -18,86 +22,143 @@ from graphalgo.store.connection import Store
 _SAFE_EXPONENT = 64  # weights beyond 2^±64 are rescaled, so that sums and float32 copies stay in range
 _NEGLIGIBLE = 1e-300
 
+Terms = list[list[Property]]  # of a sum: for each name, the property in the schemas that it is taken from
+
+
+class Part(NamedTuple):
+    """The `_uuid`s that pass the filters, ascending. None lets all pass."""
+
+    nodes: NDArray[np.int64] | None = None
+    edges: NDArray[np.int64] | None = None
+
 
 @dataclass
 class Projection:
     graph: CSR
     uuids: NDArray[np.int64]  # of each row, ascending
+    places: NDArray[np.int32] | None  # of each row among all the nodes, unless it has them all
     revision: int
-    weighted_by: tuple[str, ...]
-    notices: list[str]
+    weighted_by: tuple[str, ...] = ()
+    notices: list[str] = field(default_factory=list)
+    arcs: Arcs | None = None
     ids: list[str] | None = field(default=None, repr=False)
+    values: dict[object, Any] = field(default_factory=dict, repr=False)  # of node properties, as they were...
+    version: object = None  # ...at this version of the store
+
+    def of_rows(self, values: Any) -> Any:
+        """Of a list or an array with an item for each node of the whole graph, the items of ours."""
+        if self.places is None:
+            return values
+        return values[self.places] if isinstance(values, np.ndarray) else [values[at] for at in self.places.tolist()]
 
 
-def project(session: Session, references: Sequence[str] | None, *, with_ids: bool, loops: bool) -> Projection:
-    """`references` name the weights; None asks for the default. Ids are read along, so that they match the rows."""
-    store = session.store
-    with store.transaction(write=False):
-        catalog, revision = Catalog(store), store.revision
-        terms = _weight_terms(catalog, references)
-        used = [found for term in terms for found in term]
-        key = (references is None, loops, *(found.id for found in used))
-        session.kept = {other: kept for other, kept in session.kept.items() if kept.revision == revision}
-        projection = session.kept.get(key) or _read(store, terms, revision, by_default=references is None, loops=loops)
-        numeric = dict.fromkeys(found.name for found in catalog.properties("edge") if found.type.family == "number")
-        if references is None and numeric and not terms:
-            projection.notices.insert(0, f"edges are unweighted; edge_schema_property could name {listed(numeric)}")
-        if used and all(found.lte for found in used):
-            session.kept[key] = projection
-        if with_ids and projection.ids is None:
-            projection.ids = arrays.node_ids(store)
+def project(session: Session, catalog: Catalog, needs: Needs, part: Part) -> Projection:
+    """Call inside a transaction. The bare nodes are always kept for the next run, and the edges if LTE() says so."""
+    store, revision = session.store, session.store.revision
+    session.kept = {key: kept for key, kept in session.kept.items() if kept.revision == revision}
+    terms = [] if needs.edges == "none" else _weight_terms(catalog, needs.weights)
+    used = [found for term in terms for found in term]
+    whole = part.nodes is None and part.edges is None
+    key = (needs.edges, needs.weights is None, *(found.id for found in used))
+    if whole and key in session.kept:
+        return session.kept[key]
+    projection = _nodes(store, part.nodes, revision)
+    if needs.edges != "none":
+        _add_edges(projection, store, terms, needs, part.edges)
+    marked = all(found.lte for found in used) and any(found.lte for found in catalog.properties("edge"))
+    # A revision that is undone will be counted again, for other changes.
+    if whole and (marked or needs.edges == "none") and not store.writing:
+        session.kept[key] = projection
     return projection
 
 
-def _weight_terms(catalog: Catalog, references: Sequence[str] | None) -> list[list[Property]]:
-    """The terms of the sum."""
-    if references is None:
-        references = [WEIGHT] if any(found.name == WEIGHT for found in catalog.properties("edge")) else []
-    return numeric_terms(catalog, "edge", references)
+def keep(session: Session, references: Sequence[str]) -> None:
+    """Read the graph as an embedding weighted by each of these edge properties would. They are marked already."""
+    for reference in references:
+        weights = None if split_property(reference)[1] == WEIGHT else Named("", (reference,))
+        # A property that is no good as a weight is refused when it is used as one.
+        with suppress(ParameterError, DataError), session.store.transaction(write=False):
+            project(session, Catalog(session.store), Needs("undirected", weights), Part())
 
 
-def numeric_terms(catalog: Catalog, kind: Kind, references: Sequence[str]) -> list[list[Property]]:
-    """For each property's name, the property in the schemas that it is taken from."""
-    parameter, terms = f"{kind}_schema_property", dict[str, list[Property]]()
+def default_weight_notices(catalog: Catalog, projection: Projection) -> list[str]:
+    """What to tell a user who has named no weight."""
+    if projection.weighted_by:
+        return [f"edges are weighted by {listed(projection.weighted_by)}"]
+    numeric = dict.fromkeys(found.name for found in catalog.properties("edge") if found.type.family == "number")
+    return [f"edges are unweighted; edge_schema_property could name {listed(numeric)}"] if numeric else []
+
+
+def _weight_terms(catalog: Catalog, weights: Named | None) -> Terms:
+    default = (WEIGHT,) if any(found.name == WEIGHT for found in catalog.properties("edge")) else ()
+    return numeric_terms(catalog, "edge", weights or Named("edge_schema_property", default))
+
+
+def properties_named(catalog: Catalog, kind: Kind, named: Named) -> list[Property]:
     try:
-        properties = [found for reference in references for found in catalog.find(kind, *split_property(reference))]
+        found = [one for reference in named.names for one in catalog.find(kind, *split_property(reference))]
     except QueryError as error:
-        raise ParameterError(error.message, parameter) from None
-    for found in dict.fromkeys(properties):
+        raise ParameterError(error.message, named.parameter) from None
+    return list(dict.fromkeys(found))
+
+
+def numeric_terms(catalog: Catalog, kind: Kind, named: Named) -> Terms:
+    terms = dict[str, list[Property]]()
+    for found in properties_named(catalog, kind, named):
         if found.type.family != "number":
-            hint = f"; {parameter}: [] is unweighted" if kind == "edge" else ""
-            raise ParameterError(f"{found} is a {found.type.name}, not a number{hint}", parameter)
+            hint = f"; {named.parameter}: [] is unweighted" if kind == "edge" else ""
+            raise ParameterError(f"{found} is a {found.type.name}, not a number{hint}", named.parameter)
         terms.setdefault(found.name, []).append(found)
     return list(terms.values())
 
 
-def _read(store: Store, terms: list[list[Property]], revision: int, *, by_default: bool, loops: bool) -> Projection:
+def _nodes(store: Store, passing: NDArray[np.int64] | None, revision: int) -> Projection:
     (uuids,) = arrays.integers(store, "node", "_uuid")
-    source, target = (rows_of(uuids, ends) for ends in arrays.integers(store, "edge", "_from_uuid", "_to_uuid"))
-    names = tuple(join_property(found.schema.name, found.name) for term in terms for found in term)
-    notices = [f"edges are weighted by {listed(names)}"] if terms and by_default else []
-    values = np.stack([_checked_weights(store, term) for term in terms]) if terms else np.ones((1, len(source)))
-    missing = np.all(np.isnan(values), axis=0)
-    if by_default and missing.any():
-        notices.append(f"gave the weight 1 to {counted(int(missing.sum()), 'edge')} with none")
-        values[:, missing], missing = 1, np.zeros_like(missing)
-    values = np.nan_to_num(values, copy=False)
+    places = None if passing is None else rows_of(uuids, passing)
+    uuids = uuids if passing is None else passing
+    edgeless = CSR(np.zeros(len(uuids) + 1, np.int64), np.empty(0, np.int32), np.empty(0))
+    return Projection(edgeless, uuids, places, revision)
 
-    keep = np.ones(len(source), bool)
-    for unfit, noun, reason in (
-        ((source < 0) | (target < 0), "edge", " with an end that is no longer a node"),
-        (missing, "edge", " with no value for edge_schema_property"),
-        (~values.any(axis=0), "edge", " of weight 0"),
-        ((source == target) & (not loops), "self-loop", ""),
-    ):
+
+def _add_edges(
+    projection: Projection, store: Store, terms: Terms, needs: Needs, passing: NDArray[np.int64] | None
+) -> None:
+    ends = arrays.integers(store, "edge", "_from_uuid", "_to_uuid")
+    source, target = (rows_of(projection.uuids, end) for end in ends)
+    outside, directed = (source < 0) | (target < 0), needs.edges == "directed"
+    keep = np.ones(len(source), bool) if projection.places is None else ~outside
+    if passing is not None:
+        keep &= np.isin(arrays.integers(store, "edge", "_uuid")[0], passing)
+
+    def leave_out(unfit: NDArray[np.bool_], noun: str, reason: str = "") -> None:
         if count := int(np.count_nonzero(unfit & keep)):
-            notices.append(f"left out {counted(count, noun)}{reason}")
-            keep &= ~unfit
+            projection.notices.append(f"left out {counted(count, noun)}{reason}")
+            keep[unfit] = False
 
-    graph = CSR.from_edges(len(uuids), source[keep], target[keep], _summed(values.compress(keep, axis=1)))
-    if merged := int(keep.sum()) - graph.edges:
-        notices.append(f"summed {counted(merged, 'parallel edge')} into another; direction is ignored")
-    return Projection(graph, uuids, revision, names, notices)
+    leave_out(outside, "edge", " with an end that is no longer a node")
+    values = None
+    if terms:
+        projection.weighted_by = tuple(join_property(one.schema.name, one.name) for term in terms for one in term)
+        values = np.stack([_checked_weights(store, term, keep, signed=directed) for term in terms])
+        missing = np.all(np.isnan(values), axis=0) & keep
+        if needs.weights:
+            leave_out(missing, "edge", f" with no value for {needs.weights.parameter}")
+        elif missing.any():
+            projection.notices.append(f"gave the weight 1 to {counted(int(missing.sum()), 'edge')} with none")
+            values[:, missing] = 1
+        values[np.isnan(values)] = 0
+        if not directed:
+            leave_out(~values.any(axis=0), "edge", " of weight 0")
+    if needs.edges == "undirected":
+        leave_out(source == target, "self-loop")
+    if not keep.all():
+        source, target, values = source[keep], target[keep], None if values is None else values.compress(keep, axis=1)
+    if directed:
+        projection.arcs = Arcs(source, target, None if values is None else values.sum(axis=0))
+        return
+    projection.graph = CSR.from_edges(len(projection.uuids), source, target, 1.0 if values is None else _summed(values))
+    if merged := len(source) - projection.graph.edges:
+        projection.notices.append(f"summed {counted(merged, 'parallel edge')} into another; direction is ignored")
 
 
 def rows_of(uuids: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.int32]:
@@ -109,14 +170,16 @@ def rows_of(uuids: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.i
     return np.where(uuids[rows] == wanted, rows, -1).astype(np.int32)
 
 
-def _checked_weights(store: Store, term: Sequence[Property]) -> NDArray[np.float64]:
+def _checked_weights(
+    store: Store, term: Sequence[Property], used: NDArray[np.bool_], *, signed: bool
+) -> NDArray[np.float64]:
     values = arrays.numbers(store, term)
-    if len(wrong := np.flatnonzero((values < 0) | np.isinf(values))):
+    if len(wrong := np.flatnonzero(used & (np.isinf(values) | ((values < 0) & (not signed))))):
         uuid, source, target = arrays.edge_at(store, int(wrong[0]))
         others = f" (and {len(wrong) - 1:,} more)" if len(wrong) > 1 else ""
         raise DataError(
             f"the edge {quoted(source)} - {quoted(target)} (_uuid {uuid}) has {quoted(term[0].name)}"
-            f" {values[wrong[0]]:g}{others}; a weight must be finite and not negative"
+            f" {values[wrong[0]]:g}{others}; a weight must be finite{'' if signed else ' and not negative'}"
         )
     return values
 

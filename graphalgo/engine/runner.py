@@ -1,6 +1,6 @@
 """Takes an algorithm from its parameters to a checked result, the same way for every mode."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -10,12 +10,21 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from graphalgo.algorithms import Algorithm, ChoiceParams, Estimate, FeatureParams, GraphParams, Job, Walks
-from graphalgo.algorithms.interface import NEGLIGIBLE
-from graphalgo.engine import machine, nodes
+from graphalgo.algorithms import Algorithm, Estimate, Job, Needs, Table, Tables, Walks
+from graphalgo.algorithms.embedding import embed
+from graphalgo.algorithms.interface import EMBEDDING
+from graphalgo.engine import machine
 from graphalgo.engine.context import Context
-from graphalgo.engine.projection import Projection, project
+from graphalgo.engine.nodes import NodeReader
+from graphalgo.engine.projection import Part, Projection, default_weight_notices, project, rows_of
 from graphalgo.errors import AlgorithmError, Error, ParameterError, counted, quoted
+from graphalgo.store.catalog import Catalog
+from graphalgo.store.types import PropertyType
+
+
+def tables_of(algorithm: Algorithm[Any]) -> tuple[Table, ...]:
+    """None if it gives walks."""
+    return (EMBEDDING,) if algorithm.embeds else algorithm.tables
 
 
 @dataclass(frozen=True)
@@ -26,27 +35,38 @@ class Run:
     algorithm: Algorithm[Any]
     params: Any
     projection: Projection
-    chosen: NDArray[np.int32] | None
-    features: NDArray[np.float64] | None
+    inputs: Job
+    label_type: PropertyType | None
 
     @classmethod
-    def prepare(cls, context: Context, algorithm: Algorithm[Any], params: GraphParams, *, with_ids: bool) -> "Run":
-        session, chosen, features = context.session, None, None
-        with context.store.transaction(write=False):
-            projection = project(session, params.edge_schema_property, with_ids=with_ids, loops=not algorithm.embeds)
-            if isinstance(params, ChoiceParams):
-                chosen = nodes.chosen(context.store, projection.uuids, params)
-            if isinstance(params, FeatureParams) and params.node_schema_property:
-                features = nodes.features(context, params.node_schema_property)
-        graph = projection.graph
-        for notice in projection.notices:
-            context.notice(notice)
-        if not graph.n:
-            context.notice(f"the graph has no nodes, so there are no {'vectors' if algorithm.embeds else 'walks'}")
-        elif algorithm.embeds and (isolated := graph.n - int(graph.connected.sum())):
-            context.notice(f"gave zeros to {counted(isolated, 'node')} with no edge")
+    def prepare(cls, context: Context, algorithm: Algorithm[Any], params: Any, part: Part, *, with_ids: bool) -> "Run":
+        """Call inside a transaction, so that all that is read agrees."""
         params = replace(params, threads=params.threads or machine.cores())
-        return cls(context, algorithm, algorithm.resolve(graph, params), projection, chosen, features)
+        needs, catalog = params.needs(), Catalog(context.store)
+        if needs.edges == "none" and part.edges is not None:
+            context.notice(f"{algorithm.name} reads no edges here, so edge_filter() changes nothing")
+            part = Part(part.nodes)
+        projection = project(context.session, catalog, needs, Part(None, part.edges) if needs.candidates else part)
+        read = NodeReader(context, catalog, projection)
+        if with_ids:
+            read.ids()
+        labels, label_type = read.labels(needs.labels) if needs.labels else (None, None)
+        inputs = Job(
+            params.threads,
+            lambda done, total: None,
+            context.notice,
+            chosen=needs.chosen and read.rows(needs.chosen),
+            others=needs.others and read.rows(needs.others),
+            features=needs.features and read.features(needs.features),
+            start=needs.start and read.start(needs.start, params.dimension),
+            vectors=needs.vectors and read.vectors(needs.vectors),
+            labels=labels,
+            candidates=_marked(projection, part.nodes) if needs.candidates else None,
+            arcs=projection.arcs,
+        )
+        for notice in _notices(algorithm, needs, catalog, projection):
+            context.notice(notice)
+        return cls(context, algorithm, algorithm.resolve(projection.graph, params), projection, inputs, label_type)
 
     @property
     def shown(self) -> slice:
@@ -54,39 +74,42 @@ class Run:
         return slice(None if self.params.limit < 0 else self.params.limit)
 
     def estimate(self) -> Estimate:
-        return self.algorithm.estimate(self.projection.graph, self.params)
+        estimate = self.algorithm.estimate(self.projection.graph, self.params)
+        row = self.inputs.vectors.values[:1].nbytes if self.inputs.vectors else 0
+        return Estimate(estimate.memory + estimate.vectors * row, estimate.work, estimate.unit)
 
     def vectors(self) -> NDArray[np.float32]:
-        graph, name = self.projection.graph, self.algorithm.name
         self._check_memory()
-        if not graph.edges:
-            return np.zeros((graph.n, self.params.dimension), np.float32)
         with self.job() as job:
-            vectors = np.require(np.asarray(self.algorithm.run(graph, self.params, job)), np.float32, ["C", "W"])
-        if vectors.shape != (graph.n, self.params.dimension):
-            raise AlgorithmError(
-                f"{name} gave an array of shape {vectors.shape}, not {(graph.n, self.params.dimension)}"
-            )
-        vectors[~graph.connected] = 0
-        squares = np.einsum("ij,ij->i", vectors, vectors)
-        if not np.isfinite(squares).all():
-            raise AlgorithmError(f"{name} gave values that are not finite")
-        if faded := np.count_nonzero(squares[graph.connected] < NEGLIGIBLE**2):
-            self.context.notice(f"{counted(int(faded), 'node')} with edges came out as zeros, or nearly so")
-        return vectors
+            return embed(self.algorithm, self.projection.graph, self.params, job)
+
+    def tables(self, wanted: Collection[Table]) -> Tables:
+        if self.algorithm.embeds:
+            return {EMBEDDING.name: {"_uuid": np.arange(self.projection.graph.n), "embedding_result": self.vectors()}}
+        self._check_memory()
+        with self.job() as job:
+            job = replace(job, wanted=[table.name for table in wanted])
+            tables = self.algorithm.run(self.projection.graph, self.params, job)
+        if not isinstance(tables, Mapping):
+            raise AlgorithmError(f"{self.algorithm.name} declares tables, so it must give a map of them")
+        for table in wanted:
+            given = tables.get(table.name, {})
+            if set(given) != set(table.columns) or len(set(map(len, given.values()))) != 1:
+                raise AlgorithmError(f"{self.algorithm.name} did not give the table {quoted(table.name)} as declared")
+        return tables
 
     def walks(self) -> Walks:
         self._check_memory()
         with self.job() as job:
             walks = self.algorithm.run(self.projection.graph, self.params, job)
         if not isinstance(walks, Walks):
-            raise AlgorithmError(f"{self.algorithm.name} takes no EmbeddingParams, so it must give Walks")
+            raise AlgorithmError(f"{self.algorithm.name} has no EmbeddingParams and no tables, so it must give Walks")
         return walks
 
     @contextmanager
     def job(self) -> Iterator[Job]:
         """However what is inside ends, its progress is closed, and a failure is one of ours."""
-        name, monitor, threads = self.algorithm.name, self.context.session.monitor, self.params.threads
+        name, monitor = self.algorithm.name, self.context.session.monitor
         last = [0, 0]
 
         def progress(done: int, total: int) -> None:
@@ -94,8 +117,8 @@ class Run:
             monitor.progress(name, done, total)
 
         try:
-            with threadpool_limits(threads):
-                yield Job(threads, progress, self.context.notice, self.chosen, self.features)
+            with threadpool_limits(self.params.threads):
+                yield replace(self.inputs, progress=progress)
         except (Error, MemoryError, BrokenPipeError):
             raise
         except Exception as error:
@@ -123,3 +146,23 @@ class Run:
             except ParameterError:  # another parameter needs more
                 return
             yield f"dimension: {dimension}", self.algorithm.estimate(self.projection.graph, params).memory
+
+
+def _marked(projection: Projection, uuids: NDArray[np.int64] | None) -> NDArray[np.bool_] | None:
+    if uuids is None:
+        return None
+    marked = np.zeros(projection.graph.n, bool)
+    marked[rows_of(projection.uuids, uuids)] = True
+    return marked
+
+
+def _notices(algorithm: Algorithm[Any], needs: Needs, catalog: Catalog, projection: Projection) -> Iterator[str]:
+    graph = projection.graph
+    if needs.edges != "none" and needs.weights is None:
+        yield from default_weight_notices(catalog, projection)
+    yield from projection.notices
+    if not graph.n:
+        cause = "the graph has no nodes" if projection.places is None else "no node passes node_filter()"
+        yield f"{cause}, so there are no {'vectors' if algorithm.embeds else 'rows' if algorithm.tables else 'walks'}"
+    elif algorithm.embeds and (isolated := graph.n - int(np.count_nonzero(graph.connected))):
+        yield f"gave zeros to {counted(isolated, 'node')} with no edge"

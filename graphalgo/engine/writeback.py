@@ -1,144 +1,109 @@
-"""`.write({file: ..., db: ...})`: the targets, checked before training, and the task that records the run."""
+"""`.write({file: ..., db: ...})`, and the task that records the run."""
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.algorithms import Algorithm, GraphParams
+from graphalgo.algorithms import Algorithm, RunParams, Table, Tables
+from graphalgo.algorithms.interface import Columns
 from graphalgo.engine.arguments import entry, pointing_into, settings
 from graphalgo.engine.context import Context
-from graphalgo.engine.runner import Run
+from graphalgo.engine.returning import Prepare, as_ids, shown
+from graphalgo.engine.runner import Run, tables_of
 from graphalgo.engine.tables import LazyTable
-from graphalgo.errors import Error, ParameterError, counted, quoted
-from graphalgo.formats.atomic import check_writable
-from graphalgo.formats.vectors import WRITERS, as_text, batches, check_ids, format_for, write_vectors
+from graphalgo.engine.targets import VECTOR_TYPES, FileTarget, PropertyTarget, Targets
+from graphalgo.errors import Error, ParameterError, counted
+from graphalgo.formats.lines import write_lines
+from graphalgo.formats.vectors import check_ids, write_vectors
 from graphalgo.language import syntax
 from graphalgo.language.render import render
-from graphalgo.parameters import Checked, param
-from graphalgo.store import arrays, elements, tasks
-from graphalgo.store.catalog import Catalog, check_name
-from graphalgo.store.connection import is_database
-from graphalgo.store.types import TYPES, packed
-
-
-@dataclass(frozen=True, kw_only=True)
-class Targets(Checked):
-    file: dict[str, object] | None = param(None, help="Write a file.")
-    db: dict[str, object] | None = param(None, help="Write a node property.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class FileTarget(Checked):
-    filename: str = param(help="The path. If it ends in `.gz`, the file is compressed.")
-    format: str | None = param(
-        None, choices=list(WRITERS), help="Left out: `csv`, unless the name ends in `.npz` or `.parquet`."
-    )
-
-    @property
-    def path(self) -> Path:
-        return Path(self.filename)
-
-    @property
-    def chosen_format(self) -> str:
-        return self.format or format_for(self.path)
-
-    def check(self, context: Context) -> None:
-        if not self.filename or "\0" in self.filename:
-            raise ParameterError(f"{quoted(self.filename)} cannot be a file's name", "filename")
-        check_writable(self.path)
-        if not self.path.is_file():
-            return
-        # Ours is not opened to see: closing it again would drop this process's locks on it.
-        own = context.store.path and context.store.path.exists() and self.path.samefile(context.store.path)
-        if own or is_database(self.path):
-            raise ParameterError(f"{quoted(self.filename)} is a database; write the vectors elsewhere", "filename")
-        if any(used.is_file() and self.path.samefile(used) for used in context.session.inputs):
-            raise ParameterError(f"{quoted(self.filename)} is a file that was loaded; write elsewhere", "filename")
-
-
-@dataclass(frozen=True, kw_only=True)
-class PropertyTarget(Checked):
-    property: str = param(help="The node property, made in every schema that lacks it.")
-    type: str | None = param(
-        None, choices=["string", "float[]"], help="Left out: the type that the property has already, or else `string`."
-    )
-    overwrite: bool = param(False, help="Replace values that no algorithm wrote.")
-
-    def check(self, context: Context, catalog: Catalog) -> str:
-        """The type to write."""
-        check_name(self.property)
-        existing = [found for found in catalog.properties("node") if found.name == self.property]
-        wanted = self.type or ("float[]" if any(found.type.name == "float[]" for found in existing) else "string")
-        for found in existing:
-            if found.type.name != wanted:
-                raise ParameterError(
-                    f"{found} is {found.type.name}, not {wanted}, and a type cannot change; choose another name",
-                    "property",
-                )
-            if not (found.computed or self.overwrite) and elements.has_elements(context.store, found.schema, found):
-                raise ParameterError(
-                    f"{found} holds values that no algorithm wrote; to replace them, give overwrite: true", "property"
-                )
-        return wanted
-
-    def write(self, context: Context, uuids: NDArray[np.int64], vectors: NDArray[np.float32]) -> int:
-        """By `_uuid`, since nodes may have come and gone during training. Returns how many got a vector."""
-        store = context.store
-        with store.transaction(write=True):
-            catalog = Catalog(store)
-            kind = TYPES[self.check(context, catalog)]
-            for schema in catalog.schemas("node").values():
-                existing = schema.properties.get(self.property)
-                found = existing or catalog.add_property(schema, self.property, kind, vectors=True)
-                catalog.mark(found, "computed", True)
-            elements.clear_values(store, found)
-            rows = np.flatnonzero(np.isin(uuids, arrays.integers(store, "node", "_uuid")[0]))
-            for batch in batches(len(rows), vectors.shape[1]):
-                chosen = vectors[rows[batch]]
-                values = [text.decode() for text in as_text(chosen)] if kind.name == "string" else packed(chosen)
-                elements.set_values(store, found, uuids[rows[batch]].tolist(), values)
-        return len(rows)
+from graphalgo.store import tasks
+from graphalgo.store.catalog import Catalog
 
 
 def write(
-    context: Context,
-    algorithm: Algorithm[Any],
-    params: GraphParams,
-    prepare: Callable[[bool], Run],
-    given: syntax.Expression,
+    context: Context, algorithm: Algorithm[Any], params: RunParams, prepare: Prepare, given: syntax.Expression
 ) -> LazyTable:
-    file, db = _targets(context, given, vectors=algorithm.embeds)
+    file, db = _targets(context, algorithm, given)
+    tables = tables_of(algorithm)
     task = tasks.Task(algorithm.name, render(context.statement), params.to_map())
     with _recorded(context, task):
         run = prepare(file is not None)
         task.params, task.revision = run.params.to_map(), run.projection.revision
-        task.result["weighted_by"] = list(run.projection.weighted_by)
-        if algorithm.embeds:
-            _write_vectors(run, task, file, db)
+        if params.needs().edges != "none":
+            task.result["weighted_by"] = list(run.projection.weighted_by)
+        if db:
+            with pointing_into(entry(given, "db")[1]):
+                _check_property(run, db, next(table for table in tables if table.stored))
+        if tables:
+            _write_tables(run, task, tables, file, db)
         elif file:
             _write_walks(run, task, file)
     return LazyTable.of_rows("_task", tasks.COLUMNS, [task.row()])
 
 
-def _write_vectors(run: Run, task: tasks.Task, file: FileTarget | None, db: PropertyTarget | None) -> None:
-    ids = (run.projection.ids or [])[run.shown]
+def _write_tables(
+    run: Run, task: tasks.Task, tables: Sequence[Table], file: FileTarget | None, db: PropertyTarget | None
+) -> None:
+    filed = [table for table in tables if file and (table.line or table.has_vectors)]
+    stored = [table for table in tables if db and table.stored]
     if file:
-        check_ids(ids, file.chosen_format)
+        check_ids((run.projection.ids or [])[run.shown], file.chosen_format)
     started = time.perf_counter()
-    vectors = run.vectors()
+    made = run.tables([table for table in tables if table.statistics or table in filed + stored])
     task.engine_seconds = time.perf_counter() - started
+    for table in tables:
+        if table.statistics:
+            plain = {name: np.asarray(column).tolist() for name, column in made[table.name].items()}
+            task.result |= {name: values[0] if len(values) == 1 else values for name, values in plain.items()}
     if db:
-        task.result |= {"property": db.property, "nodes": db.write(run.context, run.projection.uuids, vectors)}
+        task.result |= {"property": db.property, "nodes": _write_property(run, db, stored[0], made[stored[0].name])}
     if file:
-        write_vectors(file.path, file.chosen_format, ids, vectors[run.shown])
-        _report_file(run, task, file, len(ids), len(vectors), "node")
+        _write_file(run, task, file, filed, made)
+
+
+def _check_property(run: Run, db: PropertyTarget, table: Table) -> None:
+    catalog, chosen = Catalog(run.context.store), run.inputs.chosen
+    db.chosen_type(catalog, _types(run, table))
+    if not table.fills and (chosen is None or run.algorithm.embeds):  # or else its nodes are not known yet
+        db.protect(run.context, catalog, run.projection.uuids)
+
+
+def _types(run: Run, table: Table) -> Sequence[str]:
+    """Those that the property may have."""
+    kind = table.columns[table.stored]
+    return VECTOR_TYPES if kind == "vector" else [run.label_type.name if kind == "label" and run.label_type else kind]
+
+
+def _write_property(run: Run, db: PropertyTarget, table: Table, columns: Columns) -> int:
+    nodes, values = columns[table.node_columns[0]], columns[table.stored]
+    if table.columns[table.node_columns[0]] == "nodes":
+        nodes, values = np.concatenate([np.empty(0, np.intp), *nodes]), np.repeat(values, list(map(len, nodes)))
+    uuids = run.projection.uuids[nodes]
+    whole = run.projection.places is None and len(uuids) == run.projection.graph.n
+    return db.write(run.context, _types(run, table), uuids, values, whole=whole)
+
+
+def _write_file(run: Run, task: tasks.Task, file: FileTarget, tables: Sequence[Table], made: Tables) -> None:
+    def by_id(table: Table) -> Columns:
+        columns = shown(run, table, made)
+        return {**columns, **{name: as_ids(run, table, columns, name) for name in table.node_columns}}
+
+    def count(columns: Columns) -> int:
+        return len(next(iter(columns.values())))
+
+    first, named = tables[0], list(map(by_id, tables))
+    if first.has_vectors:
+        write_vectors(file.path, file.chosen_format, named[0][first.node_columns[0]], named[0][first.stored])
+    else:
+        write_lines(file.path, zip((table.line for table in tables), named, strict=True))
+    whole = sum(count(made[table.name]) for table in tables)
+    _report_file(run, task, file, sum(map(count, named)), whole, "node" if first.has_vectors else "row")
 
 
 def _write_walks(run: Run, task: tasks.Task, file: FileTarget) -> None:
@@ -167,14 +132,19 @@ def _report_file(run: Run, task: tasks.Task, file: FileTarget, rows: int, whole:
 
 
 def _targets(
-    context: Context, given: syntax.Expression, *, vectors: bool
+    context: Context, algorithm: Algorithm[Any], given: syntax.Expression
 ) -> tuple[FileTarget | None, PropertyTarget | None]:
+    tables = tables_of(algorithm)
+    made = tables[0].name if tables else "walks"
+    vectors = any(table.has_vectors for table in tables)
     with pointing_into(given):
         targets = Targets.from_map(settings(context, given), "target")
         if targets.file is None and targets.db is None:
             raise ParameterError("write() needs file: {filename: '...'} or db: {property: '...'}")
-        if targets.db is not None and not vectors:
-            raise ParameterError("walks cannot be a node property; write them to a file", "db")
+        if targets.db is not None and not any(table.stored for table in tables):
+            raise ParameterError(f"{made} cannot be a node property; write them to a file", "db")
+        if targets.file is not None and tables and not (vectors or any(table.line for table in tables)):
+            raise ParameterError(f"{algorithm.name} writes no file", "file")
     file = db = None
     if targets.file is not None:
         with pointing_into(entry(given, "file")[1]):
@@ -184,12 +154,11 @@ def _targets(
             }
             file = FileTarget.from_map(plain, "option")
             if file.chosen_format != "csv" and not vectors:
-                raise ParameterError(f"walks are written as csv, not as {file.chosen_format}", "format")
+                raise ParameterError(f"{made} are written as csv, not as {file.chosen_format}", "format")
             file.check(context)
     if targets.db is not None:
         with pointing_into(entry(given, "db")[1]):
             db = PropertyTarget.from_map(targets.db, "option")
-            db.check(context, Catalog(context.store))
         context.store.check_writable()
     return file, db
 

@@ -1,11 +1,11 @@
-"""Writes vectors as text or as files."""
+"""Vectors as text, and as files."""
 
 import gzip
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import orjson
@@ -30,6 +30,17 @@ def batches(rows: int, dimension: int) -> Iterator[slice]:
 def as_text(vectors: Vectors) -> Iterator[bytes]:
     """Each row as `v1,...,vd`, in the shortest digits that read back to the same float32."""
     return (orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for row in vectors)
+
+
+def from_text(cells: Sequence[str], dtype: np.dtype[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
+    """All the numbers in cells like `v1,...,vd` or `[v1, ..., vd]`, and how many each has. May raise ValueError."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    bare = pc.ascii_trim(pa.array(cells, pa.large_string()), "[], \t\r\n")
+    lists = pc.split_pattern(pc.if_else(pc.equal(bare, ""), None, bare), ",")
+    numbers = pc.ascii_trim_whitespace(lists.flatten()).cast(pa.from_numpy_dtype(dtype))
+    return numbers.to_numpy(), lists.value_lengths().fill_null(0).to_numpy()
 
 
 def format_for(path: Path) -> str:

@@ -1,0 +1,124 @@
+"""Where `.write({file: ..., db: ...})` puts a result. Both targets are checked before the algorithm runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.engine.context import Context
+from graphalgo.errors import ParameterError, quoted
+from graphalgo.formats.atomic import check_writable
+from graphalgo.formats.vectors import WRITERS, as_text, batches, format_for
+from graphalgo.parameters import Checked, param
+from graphalgo.store import arrays, columns, elements
+from graphalgo.store.catalog import Catalog, check_name
+from graphalgo.store.connection import is_database
+from graphalgo.store.types import TYPES, PropertyType, packed
+
+VECTOR_TYPES = ("string", "float[]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Targets(Checked):
+    file: dict[str, object] | None = param(None, help="Write a file.")
+    db: dict[str, object] | None = param(None, help="Write a node property.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileTarget(Checked):
+    filename: str = param(help="The path. If it ends in `.gz`, the file is compressed.")
+    format: str | None = param(
+        None, choices=list(WRITERS), help="Left out: `csv`, unless the name ends in `.npz` or `.parquet`."
+    )
+
+    @property
+    def path(self) -> Path:
+        return Path(self.filename)
+
+    @property
+    def chosen_format(self) -> str:
+        return self.format or format_for(self.path)
+
+    def check(self, context: Context) -> None:
+        if not self.filename or "\0" in self.filename:
+            raise ParameterError(f"{quoted(self.filename)} cannot be a file's name", "filename")
+        check_writable(self.path)
+        if not self.path.is_file():
+            return
+        # Ours is not opened to see: closing it again would drop this process's locks on it.
+        own = context.store.path and context.store.path.exists() and self.path.samefile(context.store.path)
+        if own or is_database(self.path):
+            raise ParameterError(f"{quoted(self.filename)} is a database; write elsewhere", "filename")
+        if any(used.is_file() and self.path.samefile(used) for used in context.session.inputs):
+            raise ParameterError(f"{quoted(self.filename)} is a file that was loaded; write elsewhere", "filename")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PropertyTarget(Checked):
+    property: str = param(help="The node property, made in every schema that lacks it.")
+    type: str | None = param(
+        None, help="For vectors, `string` or `float[]`. Left out: the type that the property has, or else `string`."
+    )
+    overwrite: bool = param(False, help="Replace values that no algorithm wrote.")
+
+    def chosen_type(self, catalog: Catalog, possible: Sequence[str]) -> PropertyType:
+        check_name(self.property)
+        if self.type and self.type not in possible:
+            raise ParameterError(f"type must be {' or '.join(map(quoted, possible))}, not {quoted(self.type)}", "type")
+        existing = [found for found in catalog.properties("node") if found.name == self.property]
+        wanted = self.type or next((found.type.name for found in existing if found.type.name in possible), possible[0])
+        for found in existing:
+            if found.type.name != wanted:
+                raise ParameterError(
+                    f"{found} is {found.type.name}, not {wanted}, and a type cannot change; choose another name",
+                    "property",
+                )
+        return TYPES[wanted]
+
+    def protect(self, context: Context, catalog: Catalog, uuids: NDArray[np.int64]) -> set[int]:
+        """Refuse to replace the user's values on these nodes. Gives the schemas where such values are on others."""
+        mixed = set()
+        for found in catalog.properties("node"):
+            if found.name == self.property and not found.computed:
+                replaced = np.isin(columns.holders(context.store, found), uuids)
+                if replaced.any() and not self.overwrite:
+                    raise ParameterError(
+                        f"{found} holds values that no algorithm wrote; to replace them, give overwrite: true",
+                        "property",
+                    )
+                if not replaced.all():
+                    mixed.add(found.schema.id)
+        return mixed
+
+    def write(
+        self, context: Context, possible: Sequence[str], uuids: NDArray[np.int64], values: Any, *, whole: bool
+    ) -> int:
+        """By `_uuid`, since nodes may have come and gone meanwhile. Returns how many got a value.
+
+        Other nodes keep theirs, unless the result is for the `whole` graph. Vectors are a matrix.
+        """
+        store, vectors = context.store, isinstance(values, np.ndarray) and values.ndim == 2
+        with store.transaction(write=True):
+            catalog, (nodes,) = Catalog(store), arrays.integers(store, "node", "_uuid")
+            kind, mixed = self.chosen_type(catalog, possible), self.protect(context, catalog, nodes if whole else uuids)
+            for schema in catalog.schemas("node").values():
+                existing = schema.properties.get(self.property)
+                found = existing or catalog.add_property(schema, self.property, kind, vectors=vectors)
+                catalog.mark(found, "computed", schema.id not in mixed)
+            if whole:
+                elements.clear_values(store, found)
+            rows = np.flatnonzero(np.isin(uuids, nodes))
+            for batch in batches(len(rows), values.shape[1] if vectors else 1):
+                elements.set_values(store, found, uuids[rows[batch]].tolist(), _encoded(kind, values, rows[batch]))
+        return len(rows)
+
+
+def _encoded(kind: PropertyType, values: Any, rows: NDArray[np.intp]) -> Sequence[object]:
+    if not isinstance(values, np.ndarray):
+        return [kind.encode(values[row]) for row in rows.tolist()]
+    if values.ndim == 1:
+        return list(values[rows].tolist())
+    return [text.decode() for text in as_text(values[rows])] if kind.name == "string" else packed(values[rows])
