@@ -44,7 +44,7 @@ class AlgorithmCall:
         return Result(*self._run(call("stats"), returning=True))
 
     def run(self) -> Result:
-        """The rows, with all their columns: for an embedding `_uuid`, `_id` and `embedding_result`, for walks `walk`."""
+        """The rows with all their columns: for an embedding `_uuid`, `_id` and `embedding_result`, for walks `walk`."""
         return Result(*self._run(returning=True))
 
     def stream(self) -> RowStream:

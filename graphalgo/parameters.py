@@ -13,6 +13,16 @@ from typing import Any, Self, TypeGuard
 
 from graphalgo.errors import ParameterError, quoted, unknown
 
+
+@typing.runtime_checkable
+class DaskClient(typing.Protocol):
+    """A `distributed.Client`, recognised without importing Dask."""
+
+    scheduler: Any
+
+    def submit(self, *arguments: Any, **options: Any) -> Any: ...
+
+
 _BOUNDS = {"ge": (operator.ge, "at least"), "gt": (operator.gt, "above"), "le": (operator.le, "at most"),
            "lt": (operator.lt, "below")}  # fmt: skip
 _KINDS: dict[object, str] = {
@@ -21,6 +31,7 @@ _KINDS: dict[object, str] = {
     str: "a string",
     bool: "true or false",
     dict: "a map",
+    DaskClient: "a distributed.Client",
     tuple: "a list",
     tuple[int, ...]: "a list of whole numbers",
     tuple[float, ...]: "a list of numbers",
@@ -105,7 +116,7 @@ class Checked:
         return cls(**values)
 
     def to_map(self) -> dict[str, object]:
-        return {parameter.name: getattr(self, parameter.attribute) for parameter in declared(type(self))}
+        return {parameter.name: _plain(getattr(self, parameter.attribute)) for parameter in declared(type(self))}
 
 
 def declared(cls: type[Checked]) -> tuple[Parameter, ...]:
@@ -130,6 +141,12 @@ def is_list(value: object) -> TypeGuard[Collection[Any]]:
 def as_list(value: object) -> list[Any]:
     """One value stands for a list of one."""
     return list(value) if is_list(value) else [value]
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return getattr(value.scheduler, "address", None) if isinstance(value, DaskClient) else value
 
 
 def _kinds(hint: Any) -> tuple[Any, ...]:

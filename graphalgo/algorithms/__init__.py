@@ -1,6 +1,6 @@
 """What an algorithm is made of. A plugin imports these names and nothing else of graphalgo."""
 
-from graphalgo.algorithms.interface import Algorithm, Estimate, Job, StoredVectors, Table, Tables, Walks
+from graphalgo.algorithms.interface import Algorithm, Estimate, Job, StoredVectors, Table, Tables, Walks, WorkerEstimate
 from graphalgo.algorithms.params import (
     ChoiceParams,
     EmbeddingParams,
@@ -36,5 +36,6 @@ __all__ = [
     "VectorParams",
     "Walks",
     "WarmParams",
+    "WorkerEstimate",
     "param",
 ]

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from graphalgo.algorithms.params import EmbeddingParams, RunParams
 from graphalgo.graph import CSR
+from graphalgo.kernels.spool import Spool
 
 NEGLIGIBLE = 1e-6  # a vector shorter than this is rounding noise
 
@@ -20,6 +21,16 @@ class Estimate:
     work: int
     unit: str  # what `work` counts, in the plural
     vectors: int = 0  # besides `memory`, it holds so many rows like those of `Job.vectors`
+
+
+@dataclass(frozen=True)
+class WorkerEstimate:
+    """A run on a cluster. `Estimate.memory` is then what the calling process holds."""
+
+    workers: int
+    memory: int  # the most bytes that one worker holds; it spills to disk what is over its limit
+    limit: int  # of the smallest worker
+    moved: int  # bytes, from worker to worker
 
 
 class Arcs(NamedTuple):
@@ -110,11 +121,12 @@ class Algorithm(Generic[P]):
     name: str
     summary: str
     params: type[P]
-    run: Callable[[CSR, P, Job], NDArray[np.floating] | Walks | Tables]
+    run: Callable[[CSR, P, Job], NDArray[np.floating] | Spool | Walks | Tables]
     estimate: Callable[[CSR, P], Estimate]
     resolve: Callable[[CSR, P], P] = lambda graph, params: params  # fills in the defaults that depend on the graph
     # Settings to suggest when a run does not fit, best first, each with its bytes. Lower dimensions are tried after.
     smaller: Callable[[CSR, P], Iterable[tuple[str, int]]] = lambda graph, params: ()
+    on_cluster: Callable[[CSR, P], WorkerEstimate] | None = None  # given if `run` heeds `cluster`
     tables: tuple[Table, ...] = ()  # one for each alias; a stream has the first
 
     @property

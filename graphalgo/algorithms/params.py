@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 from graphalgo.errors import ParameterError
-from graphalgo.parameters import Checked, param
+from graphalgo.parameters import Checked, DaskClient, param
 
 MAX_DIMENSION = 65_536
 MAX_THREADS = 1024
@@ -63,6 +63,9 @@ class GraphParams(RunParams):
     edge_schema_property: tuple[str, ...] | None = param(
         None,
         help="The edge properties whose sum is the weight. Left out: `weight` if the graph has it. `[]` is unweighted.",
+    )
+    cluster: str | DaskClient | None = param(
+        None, help="A Dask scheduler's address, or `local` to start one here. For line and netsmf."
     )
     device: str = param("cpu", choices=["cpu"], help="Where to compute.")
 

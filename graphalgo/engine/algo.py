@@ -61,12 +61,12 @@ def algo(context: Context, chain: syntax.Chain) -> list[Rows] | list[LazyTable]:
     if mode and mode.key == "write":
         refuse_alias(chain)
         return [write(context, algorithm, request.params(), request.prepare, arguments(mode, 1)[0])]
-    if is_constant(context, request.given):
-        request.params()
+    params = request.params() if is_constant(context, request.given) else None
     if mode:
         arguments(mode, 0)
     if mode and mode.key == "estimate":
-        return _alone(chain, "_estimate", returning.estimate(request.prepare))
+        on_cluster = getattr(params, "cluster", None) is not None
+        return _alone(chain, "_estimate", returning.estimate(request.prepare, on_cluster=on_cluster))
     if mode and mode.key == "stats":
         if statistics := [table for table in tables if table.statistics]:
             return _alone(chain, "_stats", returning.tables(request.prepare, statistics)[0])

@@ -66,8 +66,7 @@ def project(session: Session, catalog: Catalog, needs: Needs, part: Part) -> Pro
     if needs.edges != "none":
         _add_edges(projection, store, terms, needs, part.edges)
     marked = all(found.lte for found in used) and any(found.lte for found in catalog.properties("edge"))
-    # A revision that is undone will be counted again, for other changes.
-    if whole and (marked or needs.edges == "none") and not store.writing:
+    if whole and (marked or needs.edges == "none"):
         session.kept[key] = projection
     return projection
 
@@ -148,7 +147,7 @@ def _add_edges(
             values[:, missing] = 1
         values[np.isnan(values)] = 0
         if not directed:
-            leave_out(~values.any(axis=0), "edge", " of weight 0")
+            leave_out(np.count_nonzero(values, axis=0) == 0, "edge", " of weight 0")
     if needs.edges == "undirected":
         leave_out(source == target, "self-loop")
     if not keep.all():

@@ -1,6 +1,7 @@
 """The modes that give rows to a statement: direct return, streams, statistics and estimates."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import astuple
 from functools import cache, partial
 from typing import Any
 
@@ -8,11 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.algorithms import Table, Tables
-from graphalgo.algorithms.interface import Columns
 from graphalgo.engine import machine
 from graphalgo.engine.rows import Rows
 from graphalgo.engine.runner import Run
 from graphalgo.engine.tables import Batch
+from graphalgo.formats.vectors import batches
+from graphalgo.kernels.spool import Spool
 from graphalgo.store.types import TYPES, PropertyType
 
 _KINDS: dict[str, PropertyType | None] = {
@@ -27,6 +29,7 @@ _ESTIMATE = {
     **dict.fromkeys(["nodes", "edges", "memory_bytes", "available_bytes", "work"], TYPES["int64"]),
     "work_unit": TYPES["string"],
 }
+_WORKERS = dict.fromkeys(["workers", "worker_memory_bytes", "worker_limit_bytes", "moved_bytes"], TYPES["int64"])
 
 Prepare = Callable[[bool], Run]  # given whether the nodes' ids will be needed
 
@@ -51,18 +54,21 @@ def _rows(table: Table, compute: Callable[[bool], tuple[Run, Tables]]) -> Rows:
         if name in table.node_columns:
             types[_twin(name)] = TYPES["string" if kind == "node" else "string[]"]
 
-    def make(names: Sequence[str], window: slice) -> list[Batch]:
+    def make(names: Sequence[str], window: slice) -> Iterable[Batch]:
         run, made = compute(any(name in twins for name in names))
-        columns = {name: column[window] for name, column in shown(run, table, made).items()}
+        columns = made[table.name]
 
-        def column(name: str) -> Any:
+        def column(name: str, rows: slice) -> Any:
             if name in twins:
-                return as_ids(run, table, columns, twins[name])
+                return as_ids(run, table.columns[twins[name]], columns[twins[name]][rows])
             if table.columns[name] == "nodes":
-                return [run.projection.uuids[nodes] for nodes in columns[name]]
-            return run.projection.uuids[columns[name]] if table.columns[name] == "node" else columns[name]
+                return [run.projection.uuids[nodes] for nodes in columns[name][rows]]
+            return run.projection.uuids[columns[name][rows]] if table.columns[name] == "node" else columns[name][rows]
 
-        return [list(map(column, names))]
+        wanted = shown(run, table, made)[window]
+        spools = [one for one in columns.values() if isinstance(one, Spool)]
+        pieces = [wanted[batch] for batch in batches(len(wanted), spools[0].shape[1])] if spools else [wanted]
+        return ([column(name, slice(piece.start, piece.stop)) for name in names] for piece in pieces)
 
     return Rows(types, make, shown=list(table.columns))
 
@@ -75,20 +81,20 @@ def _twin(name: str) -> str:
     return name.replace("uuid", "id") if "uuid" in name else f"{name}_id"
 
 
-def shown(run: Run, table: Table, made: Tables) -> Columns:
+def row_count(table: Table, made: Tables) -> int:
+    return len(next(iter(made[table.name].values())))
+
+
+def shown(run: Run, table: Table, made: Tables) -> range:
     """The rows of a table that `limit` lets through."""
-    rows = slice(None) if table.statistics else run.shown
-    return {name: column[rows] for name, column in made[table.name].items()}
+    return range(row_count(table, made))[slice(None) if table.statistics else run.shown]
 
 
-def as_ids(run: Run, table: Table, columns: Columns, name: str) -> list[Any]:
-    """A column of nodes, by `_id`."""
-    ids = run.projection.ids or []
-
-    def named(nodes: Any) -> list[str]:
-        return [ids[node] for node in np.asarray(nodes).tolist()]
-
-    return named(columns[name]) if table.columns[name] == "node" else list(map(named, columns[name]))
+def as_ids(run: Run, kind: str, column: Any) -> list[Any]:
+    """A column of the kind `node` or `nodes`, by `_id`."""
+    if kind == "nodes":
+        return [as_ids(run, "node", nodes) for nodes in column]
+    return list(map((run.projection.ids or []).__getitem__, np.asarray(column).tolist()))
 
 
 def walks(prepare: Prepare) -> Rows:
@@ -110,14 +116,18 @@ def _as_uuids(paths: NDArray[np.int32], uuids: NDArray[np.int64]) -> Sequence[An
     return [walk[:length] for walk, length in zip(named, np.count_nonzero(paths >= 0, axis=1).tolist(), strict=True)]
 
 
-def estimate(prepare: Prepare) -> Rows:
+def estimate(prepare: Prepare, *, on_cluster: bool) -> Rows:
+    types = _ESTIMATE | _WORKERS if on_cluster else _ESTIMATE
+
     def make(names: Sequence[str], window: slice) -> list[Batch]:
         run = prepare(False)
         graph, arcs, estimate = run.projection.graph, run.projection.arcs, run.estimate()
         values = [run.algorithm.name, graph.n, len(arcs.source) if arcs else graph.edges]
         values += [min(estimate.memory, 2**63 - 1), machine.available_memory()]
         values += [min(estimate.work, 2**63 - 1), estimate.unit]
-        row = dict(zip(_ESTIMATE, values, strict=True))
+        if on_cluster and run.algorithm.on_cluster:
+            values += astuple(run.algorithm.on_cluster(graph, run.params))
+        row = dict(zip(types, values, strict=True))
         return [[[row[name]][window] for name in names]]
 
-    return Rows(_ESTIMATE, make)
+    return Rows(types, make)

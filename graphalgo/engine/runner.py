@@ -11,13 +11,14 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from graphalgo.algorithms import Algorithm, Estimate, Job, Needs, Table, Tables, Walks
-from graphalgo.algorithms.embedding import embed
+from graphalgo.algorithms.embedding import check_cluster, embed
 from graphalgo.algorithms.interface import EMBEDDING
 from graphalgo.engine import machine
 from graphalgo.engine.context import Context
 from graphalgo.engine.nodes import NodeReader
 from graphalgo.engine.projection import Part, Projection, default_weight_notices, project, rows_of
 from graphalgo.errors import AlgorithmError, Error, ParameterError, counted, quoted
+from graphalgo.kernels.spool import Vectors
 from graphalgo.store.catalog import Catalog
 from graphalgo.store.types import PropertyType
 
@@ -41,6 +42,7 @@ class Run:
     @classmethod
     def prepare(cls, context: Context, algorithm: Algorithm[Any], params: Any, part: Part, *, with_ids: bool) -> "Run":
         """Call inside a transaction, so that all that is read agrees."""
+        check_cluster(algorithm, params)
         params = replace(params, threads=params.threads or machine.cores())
         needs, catalog = params.needs(), Catalog(context.store)
         if needs.edges == "none" and part.edges is not None:
@@ -78,7 +80,7 @@ class Run:
         row = self.inputs.vectors.values[:1].nbytes if self.inputs.vectors else 0
         return Estimate(estimate.memory + estimate.vectors * row, estimate.work, estimate.unit)
 
-    def vectors(self) -> NDArray[np.float32]:
+    def vectors(self) -> Vectors:
         self._check_memory()
         with self.job() as job:
             return embed(self.algorithm, self.projection.graph, self.params, job)

@@ -55,7 +55,7 @@ def _kept(
 ) -> T:
     """What `read` gives for all the `_uuid`s. It stays in memory until anything in the file changes."""
     nodes = project(session, catalog, Needs(), Part())
-    if nodes.version != (version := session.store.version):
+    if nodes.version != (version := columns.version(session.store)):
         nodes.version, nodes.values = version, {}
     key = (role, *(found.id for found in properties))
     if key not in nodes.values:
@@ -79,7 +79,7 @@ def _the_embedding(catalog: Catalog, parameter: str) -> list[Property]:
 
 def _from_numbers(store: Store, terms: list[list[Property]]) -> StoredVectors:
     values = np.stack([arrays.numbers(store, term) for term in terms], axis=1)
-    present = ~np.isnan(values).any(axis=1)
+    present = ~np.isnan(np.abs(values).sum(axis=1))
     values[~present] = 0
     for term, column in zip(terms, values.T, strict=True):
         _check_finite(store, term[0], column[:, None], np.arange(len(values)))

@@ -1,7 +1,8 @@
 """Where `.write({file: ..., db: ...})` puts a result. Both targets are checked before the algorithm runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.engine.context import Context
+from graphalgo.engine.destination import check_destination
 from graphalgo.errors import ParameterError, quoted
-from graphalgo.formats.atomic import check_writable
 from graphalgo.formats.vectors import WRITERS, as_text, batches, format_for
 from graphalgo.parameters import Checked, param
 from graphalgo.store import arrays, columns, elements
 from graphalgo.store.catalog import Catalog, check_name
-from graphalgo.store.connection import is_database
 from graphalgo.store.types import TYPES, PropertyType, packed
 
 VECTOR_TYPES = ("string", "float[]")
@@ -43,17 +43,7 @@ class FileTarget(Checked):
         return self.format or format_for(self.path)
 
     def check(self, context: Context) -> None:
-        if not self.filename or "\0" in self.filename:
-            raise ParameterError(f"{quoted(self.filename)} cannot be a file's name", "filename")
-        check_writable(self.path)
-        if not self.path.is_file():
-            return
-        # Ours is not opened to see: closing it again would drop this process's locks on it.
-        own = context.store.path and context.store.path.exists() and self.path.samefile(context.store.path)
-        if own or is_database(self.path):
-            raise ParameterError(f"{quoted(self.filename)} is a database; write elsewhere", "filename")
-        if any(used.is_file() and self.path.samefile(used) for used in context.session.inputs):
-            raise ParameterError(f"{quoted(self.filename)} is a file that was loaded; write elsewhere", "filename")
+        check_destination(context, self.filename, "filename")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +90,7 @@ class PropertyTarget(Checked):
 
         Other nodes keep theirs, unless the result is for the `whole` graph. Vectors are a matrix.
         """
-        store, vectors = context.store, isinstance(values, np.ndarray) and values.ndim == 2
+        store, vectors = context.store, tuple(possible) == VECTOR_TYPES
         with store.transaction(write=True):
             catalog, (nodes,) = Catalog(store), arrays.integers(store, "node", "_uuid")
             kind, mixed = self.chosen_type(catalog, possible), self.protect(context, catalog, nodes if whole else uuids)
@@ -110,15 +100,14 @@ class PropertyTarget(Checked):
                 catalog.mark(found, "computed", schema.id not in mixed)
             if whole:
                 elements.clear_values(store, found)
-            rows = np.flatnonzero(np.isin(uuids, nodes))
-            for batch in batches(len(rows), values.shape[1] if vectors else 1):
-                elements.set_values(store, found, uuids[rows[batch]].tolist(), _encoded(kind, values, rows[batch]))
-        return len(rows)
+            alive = np.isin(uuids, nodes)
+            for batch in batches(len(uuids), values.shape[1] if vectors else 1):
+                encoded = list(compress(_encoded(kind, values[batch], vectors), alive[batch].tolist()))
+                elements.set_values(store, found, uuids[batch][alive[batch]].tolist(), encoded)
+        return int(np.count_nonzero(alive))
 
 
-def _encoded(kind: PropertyType, values: Any, rows: NDArray[np.intp]) -> Sequence[object]:
-    if not isinstance(values, np.ndarray):
-        return [kind.encode(values[row]) for row in rows.tolist()]
-    if values.ndim == 1:
-        return list(values[rows].tolist())
-    return [text.decode() for text in as_text(values[rows])] if kind.name == "string" else packed(values[rows])
+def _encoded(kind: PropertyType, values: Any, vectors: bool) -> Iterable[object]:
+    if vectors:
+        return map(bytes.decode, as_text(values)) if kind.name == "string" else packed(values)
+    return list(values.tolist()) if isinstance(values, np.ndarray) else map(kind.encode, values)

@@ -13,7 +13,7 @@ from graphalgo.algorithms import Algorithm, RunParams, Table, Tables
 from graphalgo.algorithms.interface import Columns
 from graphalgo.engine.arguments import entry, pointing_into, settings
 from graphalgo.engine.context import Context
-from graphalgo.engine.returning import Prepare, as_ids, shown
+from graphalgo.engine.returning import Prepare, as_ids, row_count, shown
 from graphalgo.engine.runner import Run, tables_of
 from graphalgo.engine.tables import LazyTable
 from graphalgo.engine.targets import VECTOR_TYPES, FileTarget, PropertyTarget, Targets
@@ -90,20 +90,19 @@ def _write_property(run: Run, db: PropertyTarget, table: Table, columns: Columns
 
 
 def _write_file(run: Run, task: tasks.Task, file: FileTarget, tables: Sequence[Table], made: Tables) -> None:
-    def by_id(table: Table) -> Columns:
-        columns = shown(run, table, made)
-        return {**columns, **{name: as_ids(run, table, columns, name) for name in table.node_columns}}
+    def column(table: Table, name: str) -> Any:
+        values = made[table.name][name][: len(shown(run, table, made))]
+        return as_ids(run, table.columns[name], values) if name in table.node_columns else values
 
-    def count(columns: Columns) -> int:
-        return len(next(iter(columns.values())))
-
-    first, named = tables[0], list(map(by_id, tables))
+    first = tables[0]
     if first.has_vectors:
-        write_vectors(file.path, file.chosen_format, named[0][first.node_columns[0]], named[0][first.stored])
+        ids = column(first, first.node_columns[0])
+        write_vectors(file.path, file.chosen_format, ids, made[first.name][first.stored])
     else:
-        write_lines(file.path, zip((table.line for table in tables), named, strict=True))
-    whole = sum(count(made[table.name]) for table in tables)
-    _report_file(run, task, file, sum(map(count, named)), whole, "node" if first.has_vectors else "row")
+        write_lines(file.path, ((one.line, {name: column(one, name) for name in one.columns}) for one in tables))
+    rows = sum(len(shown(run, table, made)) for table in tables)
+    whole = sum(row_count(table, made) for table in tables)
+    _report_file(run, task, file, rows, whole, "node" if first.has_vectors else "row")
 
 
 def _write_walks(run: Run, task: tasks.Task, file: FileTarget) -> None:

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from graphalgo.formats.vectors import csv_cell, opened
+from graphalgo.formats.cells import csv_cell
+from graphalgo.formats.vectors import opened
 
 _ROWS = 2**16
 

@@ -2,6 +2,7 @@
 
 import gzip
 import re
+import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,21 +14,21 @@ from numpy.typing import NDArray
 
 from graphalgo.errors import DataError, quoted
 from graphalgo.formats.atomic import replacing
+from graphalgo.formats.cells import csv_cell
+from graphalgo.kernels.spool import Vectors
 
-Vectors = NDArray[np.float32]
 Sink = BinaryIO | gzip.GzipFile
 _NUMBERS_PER_BATCH = 128_000
 _NUMBERS_PER_ROW_GROUP = 10_000_000
-_NEEDS_QUOTES = re.compile('[,"\r\n]|^[ \ufeff]| $')
 
 
-def batches(rows: int, dimension: int) -> Iterator[slice]:
+def batches(rows: int, dimension: int, numbers: int = _NUMBERS_PER_BATCH) -> Iterator[slice]:
     """Rows in pieces that are small enough for the cache and for Ctrl-C."""
-    step = max(_NUMBERS_PER_BATCH // dimension, 1)
-    return (slice(start, start + step) for start in range(0, rows, step))
+    step = max(numbers // dimension, 1)
+    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
-def as_text(vectors: Vectors) -> Iterator[bytes]:
+def as_text(vectors: NDArray[np.float32]) -> Iterator[bytes]:
     """Each row as `v1,...,vd`, in the shortest digits that read back to the same float32."""
     return (orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for row in vectors)
 
@@ -55,6 +56,7 @@ def check_ids(ids: Sequence[str], format_: str) -> None:
 
 
 def write_vectors(path: Path, format_: str, ids: Sequence[str], vectors: Vectors) -> None:
+    """The first rows, as many as there are ids."""
     with opened(path) as file:
         WRITERS[format_](file, ids, vectors)
 
@@ -70,34 +72,43 @@ def opened(path: Path) -> Iterator[Sink]:
             yield file
 
 
-def csv_cell(id_: str) -> str:
-    return '"' + id_.replace('"', '""') + '"' if _NEEDS_QUOTES.search(id_) else id_
+def _blocks(ids: Sequence[str], vectors: Vectors) -> Iterator[tuple[Sequence[str], NDArray[np.float32]]]:
+    return ((ids[batch], vectors[batch]) for batch in batches(len(ids), vectors.shape[1]))
 
 
 def _csv(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
-    rows = zip(map(csv_cell, ids), as_text(vectors), strict=True)
-    file.writelines(b"%b,%b\n" % (cell.encode(), row) for cell, row in rows)
+    for names, block in _blocks(ids, vectors):
+        rows = zip(map(csv_cell, names), as_text(block), strict=True)
+        file.writelines(b"%b,%b\n" % (cell.encode(), row) for cell, row in rows)
 
 
 def _word2vec(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
-    file.write(b"%d %d\n" % vectors.shape)
-    rows = zip(ids, as_text(vectors), strict=True)
-    file.writelines(b"%b %b\n" % (id_.encode(), row.replace(b",", b" ")) for id_, row in rows)
+    file.write(b"%d %d\n" % (len(ids), vectors.shape[1]))
+    for names, block in _blocks(ids, vectors):
+        rows = zip(names, as_text(block), strict=True)
+        file.writelines(b"%b %b\n" % (id_.encode(), row.replace(b",", b" ")) for id_, row in rows)
 
 
 def _npz(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
-    np.savez(file, _id=np.array(ids, dtype=str), embedding_result=vectors)
+    with zipfile.ZipFile(file, "w") as archive:
+        with archive.open("_id.npy", "w", force_zip64=True) as member:
+            np.save(member, np.array(ids, dtype=str))
+        with archive.open("embedding_result.npy", "w", force_zip64=True) as member:
+            header = {"descr": "<f4", "fortran_order": False, "shape": (len(ids), vectors.shape[1])}
+            np.lib.format.write_array_header_1_0(member, header)
+            member.writelines(block.astype("<f4", copy=False).tobytes() for _, block in _blocks(ids, vectors))
 
 
 def _parquet(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
     import pyarrow as pa
     import pyarrow.parquet
 
-    column = pa.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
-    table = pa.table({"_id": pa.array(ids, pa.string()), "embedding_result": column})
-    with pyarrow.parquet.ParquetWriter(file, table.schema, use_dictionary=False) as writer:
-        for batch in table.to_batches(max(_NUMBERS_PER_ROW_GROUP // vectors.shape[1], 1)):
-            writer.write_batch(batch)
+    dimension = vectors.shape[1]
+    schema = pa.schema({"_id": pa.string(), "embedding_result": pa.list_(pa.float32(), dimension)})
+    with pyarrow.parquet.ParquetWriter(file, schema, use_dictionary=False) as writer:
+        for group in batches(len(ids), dimension, _NUMBERS_PER_ROW_GROUP):
+            column = pa.FixedSizeListArray.from_arrays(vectors[group].ravel(), dimension)
+            writer.write_batch(pa.record_batch([ids[group], column], schema=schema))
 
 
 WRITERS: dict[str, Callable[[Sink, Sequence[str], Vectors], None]] = {

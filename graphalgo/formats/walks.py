@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from graphalgo.formats.vectors import csv_cell, opened
+from graphalgo.formats.cells import csv_cell
+from graphalgo.formats.vectors import opened
 
 _CHARACTERS = 2**23  # about the most that is spelt at once
 
