@@ -66,7 +66,8 @@ def project(session: Session, catalog: Catalog, needs: Needs, part: Part) -> Pro
     if needs.edges != "none":
         _add_edges(projection, store, terms, needs, part.edges)
     marked = all(found.lte for found in used) and any(found.lte for found in catalog.properties("edge"))
-    if whole and (marked or needs.edges == "none"):
+    # A revision that is undone will be counted again, for other changes.
+    if whole and (marked or needs.edges == "none") and not store.writing:
         session.kept[key] = projection
     return projection
 

@@ -55,7 +55,7 @@ def _kept(
 ) -> T:
     """What `read` gives for all the `_uuid`s. It stays in memory until anything in the file changes."""
     nodes = project(session, catalog, Needs(), Part())
-    if nodes.version != (version := columns.version(session.store)):
+    if nodes.version != (version := session.store.version):
         nodes.version, nodes.values = version, {}
     key = (role, *(found.id for found in properties))
     if key not in nodes.values:

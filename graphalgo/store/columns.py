@@ -26,11 +26,6 @@ def batches(
             yield found.type, np.array(uuids, np.int64), values
 
 
-def version(store: Store) -> object:
-    """Differs whenever a value may have changed, through any connection."""
-    return store.value("PRAGMA data_version"), store.connection.total_changes
-
-
 def holders(store: Store, found: Property) -> NDArray[np.int64]:
     """The `_uuid` of each node of the property's schema that has a value."""
     sql = f"SELECT _uuid FROM nodes t WHERE _schema = ? AND {found.sql('t')} IS NOT NULL"
