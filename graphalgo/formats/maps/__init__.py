@@ -1,0 +1,1 @@
+"""A map of nodes, as a picture and as a page."""
