@@ -10,12 +10,44 @@ from numpy.typing import NDArray
 from graphalgo.errors import DataError
 from graphalgo.store.catalog import Kind, Property
 from graphalgo.store.connection import Store
+from graphalgo.store.elements import by_schema
 
 _CHUNK = 200_000
+_MANY_ROWS = 500_000  # from here on, reading pages repays the import of numba
+_MOST_BYTES_PER_ROW, _MOST_BYTES = 128, 1 << 30
 
 
 def integers(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]:
-    """Integer expressions on the row `t`, in `_uuid` order.
+    """Columns of integers, in `_uuid` order."""
+    if columns == ("_uuid",):
+        count = store.value(f"SELECT count(*) FROM {kind}s")
+        first, last = (store.value(f"SELECT {end}(_uuid) FROM {kind}s") for end in ("min", "max"))
+        if count and last - first + 1 == count:
+            return [first + np.arange(count)]
+    found = None if "_uuid" in columns else _from_pages(store, kind, columns, real=False)
+    return _from_text(store, kind, *columns) if found is None else found
+
+
+def _from_pages(store: Store, kind: Kind, columns: Sequence[str], *, real: bool) -> list[Any] | None:
+    """Ten times as fast as any query. None unless the table is large, and a copy of the database is small beside it."""
+    rows = store.value(f"SELECT count(*) FROM {kind}s")
+    size = store.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+    if rows < _MANY_ROWS or size > min(_MOST_BYTES_PER_ROW * rows, _MOST_BYTES):
+        return None
+    from graphalgo.kernels.pages import read_columns
+
+    positions = dict(store.rows("SELECT name, cid FROM pragma_table_info(?)", (f"{kind}s",)))
+    root = store.value("SELECT rootpage FROM sqlite_schema WHERE name = ?", (f"{kind}s",))
+    wanted = sorted({positions[column] for column in columns})
+    with store.translated():
+        found = read_columns(store.connection.serialize(), root, rows, wanted, real=real)
+    if found is None:
+        return None
+    return [found[wanted.index(positions[column])].view(np.float64 if real else np.int64) for column in columns]
+
+
+def _from_text(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]:
+    """Integer expressions on the row `t`.
 
     SQLite joins each chunk into one string for numpy to parse, which is several times as fast as a Python
     object for each value.
@@ -36,12 +68,17 @@ def integers(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]
 def numbers(store: Store, properties: Sequence[Property]) -> NDArray[np.float64]:
     """Each element's value of whichever of the properties its schema has, in `_uuid` order. NaN stands for none."""
     kind = properties[0].schema.kind
-    cases = " ".join(f"WHEN {found.schema.id} THEN {found.sql('t')}" for found in properties)
-    value = f"CASE _schema {cases} END"
+    columns = ["_schema", *(found.column for found in properties)]
+    if not any(found.apart for found in properties) and (read := _from_pages(store, kind, columns, real=True)):
+        values = np.full(len(read[0]), np.nan)
+        for found, column in zip(properties, read[1:], strict=True):
+            np.copyto(values, column, where=read[0] == found.schema.id)
+        return values
+    value = f"CASE _schema {by_schema(properties)} END"
     # The values are often counts. SQLite's text would round a fraction, so those take the slow way.
     count = f"CASE {value} WHEN CAST({value} AS INTEGER) THEN CAST({value} AS INTEGER) ELSE -1 END"
     if not store.value(f"SELECT min(c) < 0 FROM (SELECT {count} AS c FROM {kind}s t LIMIT 1000)"):
-        (counts,) = integers(store, kind, count)
+        (counts,) = _from_text(store, kind, count)
         if counts.min(initial=0) >= 0:
             return counts.astype(np.float64)
     try:

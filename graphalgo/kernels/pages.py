@@ -1,0 +1,116 @@
+"""Reads a table's numbers straight from an image of an SQLite database.
+
+The layout is in sections 1.6 and 2.1 of SQLite's "Database File Format", which it keeps stable.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.kernels.jit import helper, kernel
+
+_INTERIOR, _LEAF = 5, 13
+_NULL, _REAL, _ZERO, _ONE, _FIRST_BLOB = 0, 7, 8, 9, 12  # serial types; 1 to 6 are integers
+_NAN = int(np.array(np.nan).view(np.int64))
+_MOST_LEVELS = 20
+
+
+def read_columns(image: bytes, root: int, rows: int, columns: list[int], *, real: bool) -> NDArray[np.int64] | None:
+    """A row of the result for each of the table's `columns`, which ascend. With `real` it holds the bits of float64s,
+    and NaN for null. None if a value is of another kind, a row overflows its page, or the pages are not as expected."""
+    data = np.frombuffer(image, np.uint8)
+    page_size = 65536 if image[16:18] == b"\0\1" else int.from_bytes(image[16:18])
+    found = np.empty((len(columns), rows), np.int64)
+    leaves = _leaves(data.reshape(-1, page_size), root)
+    if leaves is None:
+        return None
+    is_whole = _read(
+        data, (leaves - 1) * page_size, page_size - image[20], np.array(columns), real, found, found.view(np.float64)
+    )
+    return found if is_whole else None
+
+
+def _leaves(pages: NDArray[np.uint8], root: int) -> NDArray[np.int64] | None:
+    """Their numbers, from left to right. All are equally deep."""
+    level = np.array([root])
+    for _ in range(_MOST_LEVELS):
+        if len(level) > len(pages) or level.min() < 2 or level.max() > len(pages):
+            return None
+        kinds = pages[level - 1, 0]
+        if (kinds != _INTERIOR).any():
+            return level if (kinds == _LEAF).all() else None
+        level = np.concatenate([_children(pages[number - 1]) for number in level])
+    return None
+
+
+def _children(page: NDArray[np.uint8]) -> NDArray[np.int64]:
+    count = int.from_bytes(page[3:5].tobytes())
+    starts = np.append(page[12 : 12 + 2 * count].view(">u2"), 8)  # the last child is in the page's header
+    return page.take(starts[:, None] + np.arange(4), mode="clip").view(">u4").ravel().astype(np.int64)
+
+
+@helper
+def _varint(data: NDArray[np.uint8], at: int, end: int) -> tuple[int, int]:
+    """Its value, and where it ends. One of nine bytes, as only a rowid is here, is merely passed over."""
+    value = 0
+    for size in range(1, min(end - at, 9) + 1):
+        byte = data[at + size - 1]
+        value = (value << 7) | (byte & 0x7F)
+        if byte < 0x80 or size == 9:
+            return value, at + size
+    return 0, end
+
+
+@helper
+def _size(serial: int) -> int:
+    if serial >= _FIRST_BLOB:
+        return (serial - _FIRST_BLOB) >> 1
+    if serial >= _ZERO:
+        return 0
+    return serial if serial <= 4 else 6 if serial == 5 else 8
+
+
+@kernel
+def _read(
+    data: NDArray[np.uint8],
+    starts: NDArray[np.int64],
+    usable: int,
+    columns: NDArray[np.int64],
+    real: bool,
+    integers: NDArray[np.int64],
+    reals: NDArray[np.float64],
+) -> bool:
+    row = 0
+    for page in starts:
+        end, cells = page + usable, (data[page + 3] << 8) | data[page + 4]
+        if row + cells > integers.shape[1] or 8 + 2 * cells > usable:
+            return False
+        for pointer in range(page + 8, page + 8 + 2 * cells, 2):
+            payload, at = _varint(data, page + ((data[pointer] << 8) | data[pointer + 1]), end)
+            _, record = _varint(data, at, end)
+            header, at = _varint(data, record, end)
+            if not 0 < header <= payload <= min(usable - 35, end - record):
+                return False
+            value_at, column = record + header, 0
+            for wanted in range(len(columns)):
+                serial = size = 0
+                while column <= columns[wanted]:
+                    value_at += size
+                    serial, at = _varint(data, at, record + header)  # a column added later is missing, and so null
+                    size = _size(serial)
+                    column += 1
+                if not 0 <= serial <= _ONE or not record <= value_at <= end - size:
+                    return False
+                value = np.int64(np.int8(data[value_at])) if size else np.int64(serial == _ONE)
+                for offset in range(1, size):
+                    value = (value << 8) | data[value_at + offset]
+                value_at += size
+                if serial in (_NULL, _REAL):
+                    if not real:
+                        return False
+                    integers[wanted, row] = value if serial == _REAL else _NAN
+                elif real:
+                    reals[wanted, row] = value
+                else:
+                    integers[wanted, row] = value
+            row += 1
+    return bool(row == integers.shape[1])

@@ -1,0 +1,71 @@
+"""Reading the stored graph from SQLite's pages gives what its queries give."""
+
+import random
+
+import numpy as np
+import pytest
+
+import graphalgo
+from graphalgo.kernels.pages import read_columns
+from graphalgo.store import arrays
+from graphalgo.store.catalog import Catalog
+
+NUMBERS = [None, 0, 1, 0.1, -2.5e300, 2.0**63, *(sign * 2**bits for sign in (1, -1) for bits in range(0, 63, 3))]
+
+
+@pytest.fixture(autouse=True)
+def every_table_is_large(monkeypatch):
+    monkeypatch.setattr(arrays, "_MANY_ROWS", 1)
+    monkeypatch.setattr(arrays, "_MOST_BYTES_PER_ROW", 10**9)
+
+
+def mixed_store(db, page_size):
+    """Rows that lack a later column, two schemas, gaps, long rowids, and text before the number."""
+    rng, store = random.Random(0), db._session.store
+    store.execute(f"PRAGMA page_size = {page_size}")
+    store.execute("VACUUM")
+    db.load_edges([(i, i + 1) for i in range(300)])
+    for schema in "a", "b":
+        rows = [(rng.randrange(999), "x", "é" * rng.randrange(150), rng.choice(NUMBERS)) for _ in range(4000)]
+        db.query(f"create().edge_schema('{schema}').edge_property(@{schema}, 'note', string)")
+        db.query(f"create().edge_property(@{schema}, 'size', double)")
+        db.load_edges(rows, columns=["_from", "_to", "note", "size"], schema=schema)
+    store.execute("DELETE FROM edges WHERE _uuid % 7 = 0")
+    store.execute("UPDATE edges SET _uuid = _uuid + (1 << 62) WHERE _uuid % 11 = 0")
+    return store
+
+
+@pytest.mark.parametrize("page_size", [512, 16384, 65536])
+def test_pages_and_queries_agree(page_size):
+    with graphalgo.connect("graph.db") as db:
+        store = mixed_store(db, page_size)
+        with store.transaction(write=True):
+            store.execute("UPDATE edges SET size = 77 WHERE _uuid % 5 = 0")  # not yet committed
+            rows = store.rows("SELECT _to_uuid, _from_uuid, iif(_schema = 3, size, NULL) FROM edges ORDER BY _uuid")
+            expected = np.array(rows, float).T
+            np.testing.assert_array_equal(
+                arrays._from_pages(store, "edge", ["_to_uuid", "_from_uuid"], real=False), expected[:2]
+            )
+            assert arrays._from_pages(store, "edge", ["size"], real=True) is not None
+            np.testing.assert_array_equal(arrays.numbers(store, Catalog(store).find("edge", "a", "size")), expected[2])
+
+
+@pytest.mark.parametrize("row", [{"note": "x" * 100_000, "size": 3}, {"note": "x", "size": 2**64 - 1}])
+def test_what_pages_cannot_give_is_read_by_a_query(db, row):
+    db.load_edges([{"_from": "a", "_to": "b", **row}], columns=["_from", "_to", "note", "size:uint64"])
+    store = db._session.store
+    assert arrays._from_pages(store, "edge", ["size"], real=True) is None
+    assert arrays.numbers(store, Catalog(store).find("edge", None, "size")).tolist() == [float(row["size"])]
+
+
+def test_a_damaged_image_is_never_read_beyond_its_end():
+    with graphalgo.connect("graph.db") as db:
+        store = mixed_store(db, 512)
+        image, rows = store.connection.serialize(), store.value("SELECT count(*) FROM edges")
+        root = store.value("SELECT rootpage FROM sqlite_schema WHERE name = 'edges'")
+    rng, refused = np.random.default_rng(0), 0
+    for _ in range(100):
+        damaged = np.frombuffer(image, np.uint8).copy()
+        damaged[rng.integers(100, len(image), 200)] = rng.integers(256, size=200)
+        refused += read_columns(damaged.tobytes(), root, rows, [1, 2, 5], real=True) is None
+    assert refused > 50
