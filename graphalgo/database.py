@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from graphalgo.engine.context import Monitor, Session
 from graphalgo.engine.executor import execute
+from graphalgo.engine.outline import SchemaOutline, outline
 from graphalgo.engine.tables import Output
 from graphalgo.errors import DataError, printable, reason
 from graphalgo.fluent import AlgorithmCall, call
@@ -18,6 +19,12 @@ from graphalgo.result import Result, RowStream
 from graphalgo.store.connection import MEMORY
 from graphalgo.store.migrate import open_store
 from graphalgo.store.scratch import Scratch
+
+if TYPE_CHECKING:
+    import networkx as nx
+    from scipy.sparse import csr_array
+
+    from graphalgo.formats.maps.node_map import NodeMap
 
 PathLike = str | os.PathLike[str]
 
@@ -114,7 +121,7 @@ class Database:
 
     def to_scipy(
         self, *, weight: str | None = WEIGHT, schema: str | None = None, directed: bool = True
-    ) -> tuple[Any, list[str]]:
+    ) -> tuple["csr_array", list[str]]:
         """The adjacency matrix as a `csr_array`, and the `_id` of each row. `schema` chooses the edges.
 
         An edge with no value for `weight` counts 1, and parallel edges are summed. If not `directed`, each edge stands
@@ -130,11 +137,23 @@ class Database:
 
         return to_scipy(self._session.store, weight, schema, directed=directed)
 
-    def to_networkx(self, *, schema: str | None = None, directed: bool = True) -> Any:
+    def to_networkx(self, *, schema: str | None = None, directed: bool = True) -> "nx.MultiGraph":
         """A `MultiDiGraph`, or a `MultiGraph`, with properties as attributes. `schema` chooses the edges."""
         from graphalgo.engine.outgoing import to_networkx
 
         return to_networkx(self._session.store, schema, directed=directed)
+
+    def plot(
+        self, property: str = "vector", *, color: str | None = None, output: PathLike | None = None, seed: int = 0
+    ) -> "NodeMap":
+        """Lay a stored embedding out on a plane. `color` is a node property, and `output` a .png or .html file."""
+        from graphalgo.engine.plot import plot
+
+        return plot(self._session, property, color, None if output is None else os.fspath(output), seed)
+
+    def outline(self) -> list[SchemaOutline]:
+        """Each schema with its properties' types. Unlike `show().schema()` it counts nothing."""
+        return outline(self._session)
 
     def _run(self, statement: syntax.Statement, /, **parameters: object) -> Output:
         return execute(self._session, statement, parameters)
