@@ -15,8 +15,8 @@ NUMBERS = [None, 0, 1, 0.1, -2.5e300, 2.0**63, *(sign * 2**bits for sign in (1, 
 
 @pytest.fixture(autouse=True)
 def every_table_is_large(monkeypatch):
-    monkeypatch.setattr(arrays, "_MANY_ROWS", 1)
-    monkeypatch.setattr(arrays, "_MOST_BYTES_PER_ROW", 10**9)
+    monkeypatch.setattr(arrays, "_MANY_EDGES", 1)
+    monkeypatch.setattr(arrays, "_MOST_BYTES_PER_EDGE", 10**9)
 
 
 def mixed_store(db, page_size):
@@ -42,23 +42,20 @@ def test_pages_and_queries_agree(page_size):
         with store.transaction(write=True):
             store.execute("UPDATE edges SET size = 77 WHERE _uuid % 5 = 0")  # not yet committed
             rows = store.rows("SELECT _to_uuid, _from_uuid, iif(_schema = 3, size, NULL) FROM edges ORDER BY _uuid")
-            expected = np.array(rows, float).T
-            np.testing.assert_array_equal(
-                arrays._from_pages(store, "edge", ["_to_uuid", "_from_uuid"], real=False), expected[:2]
-            )
-            assert arrays._from_pages(store, "edge", ["size"], real=True) is not None
-            np.testing.assert_array_equal(arrays.numbers(store, Catalog(store).find("edge", "a", "size")), expected[2])
+            sources, targets, (sizes,) = arrays._edges_from_pages(store, [Catalog(store).find("edge", "a", "size")])
+            np.testing.assert_array_equal([targets, sources, sizes], np.array(rows, float).T)
 
 
 @pytest.mark.parametrize("row", [{"note": "x" * 100_000, "size": 3}, {"note": "x", "size": 2**64 - 1}])
 def test_what_pages_cannot_give_is_read_by_a_query(db, row):
     db.load_edges([{"_from": "a", "_to": "b", **row}], columns=["_from", "_to", "note", "size:uint64"])
     store = db._session.store
-    assert arrays._from_pages(store, "edge", ["size"], real=True) is None
-    assert arrays.numbers(store, Catalog(store).find("edge", None, "size")).tolist() == [float(row["size"])]
+    terms = [Catalog(store).find("edge", None, "size")]
+    assert arrays._edges_from_pages(store, terms) is None
+    assert arrays.edges(store, terms).values[0].tolist() == [float(row["size"])]
 
 
-def test_a_damaged_image_is_never_read_beyond_its_end():
+def test_a_damaged_image_is_refused():
     with graphalgo.connect("graph.db") as db:
         store = mixed_store(db, 512)
         image, rows = store.connection.serialize(), store.value("SELECT count(*) FROM edges")
@@ -67,5 +64,5 @@ def test_a_damaged_image_is_never_read_beyond_its_end():
     for _ in range(100):
         damaged = np.frombuffer(image, np.uint8).copy()
         damaged[rng.integers(100, len(image), 200)] = rng.integers(256, size=200)
-        refused += read_columns(damaged.tobytes(), root, rows, [1, 2, 5], real=True) is None
+        refused += read_columns(damaged.tobytes(), root, rows, [1, 2], [5]) is None
     assert refused > 50

@@ -36,6 +36,7 @@ CLEAN = [("a", "b", 1.5), ("b", "C#", 2.0), ("C#", "a", 3.0)]
         "sep=;\na;b;1.5\nb;C#;2\nC#;a;3",
         "weight,target,source\n1.5,b,a\n2,C#,b\n3,a,C#",
         "source, target, weight\na, b, 1.5\nb, C#, 2\nC#, a, 3",
+        'source, target, weight\na,"b", 1.5\nb, C#,2\nC#, a, 3',
         "from,to,weight\na,b,1.5\nfrom,to,weight\nb,C#,2\nC#,a,3",
         "one,other,Weight\na,b,15e-1\nb,C#,+2\nC#,a,3.",
     ],
@@ -336,10 +337,18 @@ def test_bad_rows_can_be_skipped_and_are_listed(db):
     assert ids_of(db) == ["a", "b", "c"]
 
 
-@pytest.mark.parametrize(("text", "number"), [("1.234,5", 1234.5), ("1,234.5", 1234.5), ("1,234", 1.234), (" 2 ", 2)])
+@pytest.mark.parametrize(
+    ("text", "number"), [("1.234,5", 1234.5), ("1,234.5", 1234.5), ("1,234", 1.234), ("1\xa0234,5", 1234.5), (" 2 ", 2)]
+)
 def test_numbers_that_can_be_read_in_one_way_only(db, text, number):
     db.load_edges(write(f"from;to;weight\na;b;{text}"))
     assert edges_of(db, "weight") == [("a", "b", number)]
+
+
+def test_a_column_of_numbers_may_have_groups_and_names_what_keeps_it_text(db):
+    (notice,) = db.load_nodes(write("id;size;age\na;1.300,5;3\nb;1,5;n/a\nc;2;4")).notices
+    assert db.query("find().nodes() as n return n{*}").to_numpy("size").tolist() == [1300.5, 1.5, 2]
+    assert "'age' is read as text, since it holds 'n/a'" in notice
 
 
 def test_numbers_too_long_for_their_type_stay_text(db):

@@ -53,13 +53,13 @@ def to_scipy(store: Store, weight: str | None, schema: str | None, *, directed: 
     with store.transaction(write=False):
         catalog = Catalog(store)
         ids, (uuids,) = arrays.node_ids(store), arrays.integers(store, "node", "_uuid")
-        source, target = (rows_of(uuids, ends) for ends in arrays.integers(store, "edge", "_from_uuid", "_to_uuid"))
+        holders = _weights(catalog, weight, schema)
+        edges = arrays.edges(store, [holders] if holders else [])
+        source, target = rows_of(uuids, edges.sources), rows_of(uuids, edges.targets)
         wanted = (source >= 0) & (target >= 0)
         if schema is not None:
             wanted &= arrays.integers(store, "edge", "_schema")[0] == catalog.schema("edge", schema).id
-        holders = _weights(catalog, weight, schema)
-        values = arrays.numbers(store, holders) if holders else np.ones(len(source))
-    values[np.isnan(values)] = 1
+    values = np.where(np.isnan(edges.values[0]), 1, edges.values[0]) if holders else np.ones(len(source))
     source, target, values = source[wanted], target[wanted], values[wanted]
     if not directed:
         back = source != target

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from graphalgo.errors import DataError, quoted
 from graphalgo.formats.headers import Heading, element_type
-from graphalgo.formats.numerals import Numerals, lossless_type, matches_all, trimmed
+from graphalgo.formats.numerals import Numerals, lossless_type, matches_all, odd_one, trimmed
 from graphalgo.formats.objects import as_text
 from graphalgo.formats.sheet import TEXT, Array, Sheet, mask
 
@@ -59,6 +59,8 @@ class Column:
             self._fits_double &= _fits_double(cells)
         elif self._sheet.is_text and self._type != "string":
             found = lossless_type(cells, decimal_commas=self._sheet.decimal_commas) or _NOTHING
+            if found == "string" and not self.heading.type and (odd := odd_one(cells)) is not None:
+                self._sheet.notes.append(f"{quoted(self.name)} is read as text, since it holds {quoted(odd)}")
             self._fits_double &= found != "int64" or pc.max(pc.binary_length(cells)).as_py() <= 15
         else:
             found = "string"

@@ -28,13 +28,13 @@ _COMMENT_MARKS = {True: "[#%]", None: r"(?:[#%] |[#%]{2}|[#%](?![^\r\n]))"}
 class Dialect:
     delimiter: str
     comments: bool | None = False
-    padded: bool = False  # a space follows each delimiter
+    padded: bool = False  # spaces after a delimiter are no part of the field
     exported: bool = False
     first_line: int = 1  # below any title
 
     @property
     def description(self) -> str:
-        return f"separated by {_NAMES.get(self.delimiter, repr(self.delimiter))}"
+        return f"separated by {_NAMES.get(self.delimiter, repr(self.delimiter))}{' and padding' * self.padded}"
 
     def plain(self, text: str) -> tuple[str, int]:
         """The text with blanks for its comments and, if spaces part its fields, single ones; and how many comments."""
@@ -77,7 +77,8 @@ def sniff(head: str, faults: Faults, options: ReadOptions) -> Dialect:
     given = options.delimiter or (declared and declared[1]) or (KONECT.match(head) and " ")
     dialect = Dialect(given or _choose_delimiter(text, faults.origin, single=isinstance(options, NodeOptions)))
     later_fields = [field for _, row in dialect.sample(text) for field in row[1:] if field]
-    if later_fields and all(field.startswith(" ") for field in later_fields) and f'{dialect.delimiter}" ' not in text:
+    spaced = sum(field.startswith(" ") for field in later_fields)
+    if spaced > len(later_fields) / 2 and f'{dialect.delimiter}" ' not in text:
         dialect = replace(dialect, padded=True)
     first = _first_data_line(dialect.sample(text), faults, options) or (2 if declared else 1)
     return replace(dialect, comments=options.comments, first_line=first)

@@ -62,6 +62,7 @@ def read_matrix_market(file: InputFile) -> Network:
     with file.binary("Matrix Market") as stream:
         # A stream of our own, which outlives scipy's threads. Its reader needs the last line ended.
         text = stream.read().removeprefix(b"\xef\xbb\xbf").strip() + b"\n"
+        text = b"%" + text if text.startswith(b"%Matrix") else text  # as the Network Repository writes it
         matrix = scipy.io.mmread(io.BytesIO(text))
     is_pattern = b"pattern" in text[: text.find(b"\n")].lower()
     return read_matrix(matrix.astype(bool) if is_pattern else matrix, file.origin, file.options.skips, first=1)

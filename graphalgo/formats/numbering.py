@@ -35,4 +35,6 @@ def _groups(batches: Iterator[Array]) -> Iterator[list[Numbered]]:
             return
         coded = pa.chunked_array([known, *group]).dictionary_encode().chunks[-len(group) :]
         known = coded[0].dictionary
+        del group
+        pa.default_memory_pool().release_unused()
         yield [(known, chunk.indices.to_numpy()) for chunk in coded]

@@ -10,13 +10,16 @@ from graphalgo.formats.sheet import TEXT, Array
 _POINTED = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|[iI]nf(inity)?)"
 _GROUPED = r"[+-]?[1-9][0-9]{0,2}((,[0-9]{3})+\.[0-9]+|(,[0-9]{3}){2,})"  # 1,234.5 can be read in one way only
 _GROUPED_BY_POINTS = r"[+-]?[1-9][0-9]{0,2}((\.[0-9]{3})+,[0-9]+|(\.[0-9]{3}){2,})"
+_GROUPED_BY_SPACES = "[+-]?[1-9][0-9]{0,2}([\u00a0\u202f][0-9]{3})+([.,][0-9]+)?"
 _WITH_COMMA = r"[+-]?[0-9]*,[0-9]+([eE][+-]?[0-9]+)?"
 _THOUSANDS = r"^[+-]?[1-9][0-9]{0,2},[0-9]{3}$"
-NUMBER = f"^({_POINTED}|{_WITH_COMMA}|{_GROUPED}|{_GROUPED_BY_POINTS})$"
+NUMBER = f"^({_POINTED}|{_WITH_COMMA}|{_GROUPED}|{_GROUPED_BY_POINTS}|{_GROUPED_BY_SPACES})$"
 
 # Leading zeros, a plus sign or more digits than fit would be lost in a number: such a column stays text.
 _INTEGER = r"^(0|-?[1-9][0-9]{0,18})$"
 _REAL = r"^-?((0|[1-9][0-9]{0,14})(MARK[0-9]+)?|MARK[0-9]+)([eE][+-]?[0-9]{1,2})?$"
+# Without its decimals, the likes of 1.234.567 may be a version or a list.
+_REAL_IN_GROUPS = r"^-?[1-9][0-9]{0,2}(GROUP[0-9]{3}){1,4}MARK[0-9]{1,3}$"
 _TOO_PRECISE = r"^[-0.,]*([1-9])([.,]?[0-9]){16,}[1-9]0*$"
 _TRUTH = {"true": 1, "false": 0}
 
@@ -55,8 +58,19 @@ def lossless_type(cells: Array, *, decimal_commas: bool) -> str | None:
     if matches_all(text, _INTEGER):
         is_short = pc.max(pc.binary_length(text)).as_py() < 19
         return "int64" if is_short or _cast(text, pa.int64()) is not None else "string"
-    is_real = matches_all(text, _REAL.replace("MARK", "[.,]" if decimal_commas else r"\."))
+    plain = _REAL.replace("MARK", "[.,]" if decimal_commas else r"\.")
+    group, mark = ("[.\u00a0\u202f]", ",") if decimal_commas else (",", r"\.")
+    is_real = matches_all(text, f"{plain}|{_REAL_IN_GROUPS.replace('GROUP', group).replace('MARK', mark)}")
     return "double" if is_real and not pc.any(pc.match_substring_regex(text, _TOO_PRECISE)).as_py() else "string"
+
+
+def odd_one(cells: Array) -> str | None:
+    """The first value that is no number, if most are."""
+    text = trimmed(cells).drop_null()
+    if 2 * (pc.sum(pc.match_substring_regex(text[:100], NUMBER)).as_py() or 0) <= len(text[:100]):
+        return None
+    others = text.filter(pc.invert(pc.match_substring_regex(text, NUMBER)))
+    return others[0].as_py() if 0 < len(others) < len(text) / 2 else None
 
 
 class Numerals:
@@ -109,6 +123,8 @@ class Numerals:
             text = text.replace(",", "")
         elif re.fullmatch(_GROUPED_BY_POINTS, text):
             text = text.replace(".", "").replace(",", ".")
+        elif re.fullmatch(_GROUPED_BY_SPACES, text):
+            text = "".join(text.split()).replace(",", ".")
         elif re.fullmatch(_WITH_COMMA, text):
             if not self._reads_commas:
                 raise ValueError("; its comma may be decimal or part thousands, so write the column with points alone")

@@ -37,7 +37,7 @@ _SUFFIXES = {f".{name}": name for name in ("adjlist", "graphml", "gml", "mtx", "
     ".xlsm": "xlsx",
 }
 _SIGNATURES = {
-    "mtx": rb"%%MatrixMarket",
+    "mtx": rb"%%?MatrixMarket",
     "parquet": rb"PAR1\x15",
     "mat": rb"MATLAB \d",
     "xlsx": rb"PK\x03\x04",

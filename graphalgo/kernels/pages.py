@@ -1,6 +1,6 @@
 """Reads a table's numbers straight from an image of an SQLite database.
 
-The layout is in sections 1.6 and 2.1 of SQLite's "Database File Format", which it keeps stable.
+The b-tree pages and the records are as in SQLite's "Database File Format", which it keeps stable.
 """
 
 import numpy as np
@@ -14,19 +14,23 @@ _NAN = int(np.array(np.nan).view(np.int64))
 _MOST_LEVELS = 20
 
 
-def read_columns(image: bytes, root: int, rows: int, columns: list[int], *, real: bool) -> NDArray[np.int64] | None:
-    """A row of the result for each of the table's `columns`, which ascend. With `real` it holds the bits of float64s,
-    and NaN for null. None if a value is of another kind, a row overflows its page, or the pages are not as expected."""
+def read_columns(
+    image: bytes, root: int, rows: int, whole: list[int], real: list[int]
+) -> tuple[NDArray[np.int64], NDArray[np.float64]] | None:
+    """A row of integers for each of the table's `whole` columns, and one of floats, with NaN for null, for each `real`.
+
+    Their positions ascend through both lists. None if a value is of another kind, a row overflows its page, or the
+    pages are not as expected.
+    """
     data = np.frombuffer(image, np.uint8)
     page_size = 65536 if image[16:18] == b"\0\1" else int.from_bytes(image[16:18])
-    found = np.empty((len(columns), rows), np.int64)
-    leaves = _leaves(data.reshape(-1, page_size), root)
-    if leaves is None:
+    if (leaves := _leaves(data.reshape(-1, page_size), root)) is None:
         return None
-    is_whole = _read(
-        data, (leaves - 1) * page_size, page_size - image[20], np.array(columns), real, found, found.view(np.float64)
-    )
-    return found if is_whole else None
+    integers = np.empty((len(whole) + len(real), rows), np.int64)
+    reals, usable = integers.view(np.float64), page_size - image[20]
+    if not _read(data, (leaves - 1) * page_size, usable, np.array(whole + real), len(whole), integers, reals):
+        return None
+    return integers[: len(whole)], reals[len(whole) :]
 
 
 def _leaves(pages: NDArray[np.uint8], root: int) -> NDArray[np.int64] | None:
@@ -75,10 +79,11 @@ def _read(
     starts: NDArray[np.int64],
     usable: int,
     columns: NDArray[np.int64],
-    real: bool,
+    first_real: int,
     integers: NDArray[np.int64],
     reals: NDArray[np.float64],
 ) -> bool:
+    """`integers` and `reals` are one array, so a stored float's bits are put in place as an integer."""
     row = 0
     for page in starts:
         end, cells = page + usable, (data[page + 3] << 8) | data[page + 4]
@@ -105,10 +110,10 @@ def _read(
                     value = (value << 8) | data[value_at + offset]
                 value_at += size
                 if serial in (_NULL, _REAL):
-                    if not real:
+                    if wanted < first_real:
                         return False
                     integers[wanted, row] = value if serial == _REAL else _NAN
-                elif real:
+                elif wanted >= first_real:
                     reals[wanted, row] = value
                 else:
                     integers[wanted, row] = value

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,37 +13,57 @@ from graphalgo.store.connection import Store
 from graphalgo.store.elements import by_schema
 
 _CHUNK = 200_000
-_MANY_ROWS = 500_000  # from here on, reading pages repays the import of numba
-_MOST_BYTES_PER_ROW, _MOST_BYTES = 128, 1 << 30
+_MANY_EDGES = 500_000  # from here on, reading pages repays the import of numba
+_MOST_BYTES_PER_EDGE, _MOST_BYTES = 128, 1 << 30
+
+
+class Edges(NamedTuple):
+    sources: NDArray[np.int64]
+    targets: NDArray[np.int64]
+    values: list[NDArray[np.float64]]
 
 
 def integers(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]:
     """Columns of integers, in `_uuid` order."""
-    if columns == ("_uuid",):
+    if columns == ("_uuid",):  # most often they have no gaps
         count = store.value(f"SELECT count(*) FROM {kind}s")
         first, last = (store.value(f"SELECT {end}(_uuid) FROM {kind}s") for end in ("min", "max"))
         if count and last - first + 1 == count:
             return [first + np.arange(count)]
-    found = None if "_uuid" in columns else _from_pages(store, kind, columns, real=False)
-    return _from_text(store, kind, *columns) if found is None else found
+    return _from_text(store, kind, *columns)
 
 
-def _from_pages(store: Store, kind: Kind, columns: Sequence[str], *, real: bool) -> list[Any] | None:
-    """Ten times as fast as any query. None unless the table is large, and a copy of the database is small beside it."""
-    rows = store.value(f"SELECT count(*) FROM {kind}s")
+def edges(store: Store, terms: Sequence[Sequence[Property]]) -> Edges:
+    """Every edge's two ends by `_uuid`, and the `numbers` for each term."""
+    if found := _edges_from_pages(store, terms):
+        return found
+    sources, targets = integers(store, "edge", "_from_uuid", "_to_uuid")
+    return Edges(sources, targets, [numbers(store, term) for term in terms])
+
+
+def _edges_from_pages(store: Store, terms: Sequence[Sequence[Property]]) -> Edges | None:
+    """Several times as fast as any query. It takes a copy of the database, which must be small beside the edges."""
+    rows = store.value("SELECT count(*) FROM edges")
     size = store.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
-    if rows < _MANY_ROWS or size > min(_MOST_BYTES_PER_ROW * rows, _MOST_BYTES):
+    properties = [found for term in terms for found in term]
+    if rows < _MANY_EDGES or size > min(_MOST_BYTES_PER_EDGE * rows, _MOST_BYTES) or any(p.apart for p in properties):
         return None
     from graphalgo.kernels.pages import read_columns
 
-    positions = dict(store.rows("SELECT name, cid FROM pragma_table_info(?)", (f"{kind}s",)))
-    root = store.value("SELECT rootpage FROM sqlite_schema WHERE name = ?", (f"{kind}s",))
-    wanted = sorted({positions[column] for column in columns})
+    positions = dict(store.rows("SELECT name, cid FROM pragma_table_info('edges')"))
+    root = store.value("SELECT rootpage FROM sqlite_schema WHERE name = 'edges'")
+    system = [positions[name] for name in ("_from_uuid", "_to_uuid", "_schema")]
+    wanted = sorted({positions[found.column] for found in properties})
     with store.translated():
-        found = read_columns(store.connection.serialize(), root, rows, wanted, real=real)
-    if found is None:
+        columns = read_columns(store.connection.serialize(), root, rows, system, wanted)
+    if columns is None:
         return None
-    return [found[wanted.index(positions[column])].view(np.float64 if real else np.int64) for column in columns]
+    (sources, targets, schemas), reals = columns
+    values = [np.full(rows, np.nan) for _ in terms]
+    for term, own in zip(terms, values, strict=True):
+        for found in term:
+            np.copyto(own, reals[wanted.index(positions[found.column])], where=schemas == found.schema.id)
+    return Edges(sources, targets, values)
 
 
 def _from_text(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]:
@@ -68,12 +88,6 @@ def _from_text(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64
 def numbers(store: Store, properties: Sequence[Property]) -> NDArray[np.float64]:
     """Each element's value of whichever of the properties its schema has, in `_uuid` order. NaN stands for none."""
     kind = properties[0].schema.kind
-    columns = ["_schema", *(found.column for found in properties)]
-    if not any(found.apart for found in properties) and (read := _from_pages(store, kind, columns, real=True)):
-        values = np.full(len(read[0]), np.nan)
-        for found, column in zip(properties, read[1:], strict=True):
-            np.copyto(values, column, where=read[0] == found.schema.id)
-        return values
     value = f"CASE _schema {by_schema(properties)} END"
     # The values are often counts. SQLite's text would round a fraction, so those take the slow way.
     count = f"CASE {value} WHEN CAST({value} AS INTEGER) THEN CAST({value} AS INTEGER) ELSE -1 END"
