@@ -16,10 +16,11 @@ from benchmarks.datasets import Dataset
 from graphalgo.algorithms.netmf import NETMF
 from graphalgo.algorithms.netsmf import NETSMF
 from graphalgo.engine import machine
-from graphalgo.kernels import sparsifier, svd, team
+from graphalgo.kernels import sparsifier, svd, tall, team
 from graphalgo.kernels.panels import panel
 from graphalgo.kernels.propagation import propagate
 from graphalgo.kernels.team import Team
+from graphalgo.kernels.workers import Workers
 
 WAYS = pytest.mark.parametrize(
     ("algorithm", "params"),
@@ -32,8 +33,9 @@ def factorised(eigenvalues, dimension):
     n = len(eigenvalues)
     axes, _ = np.linalg.qr(np.random.default_rng(0).standard_normal((n, n)))
     matrix = (axes * eigenvalues) @ axes.T
-    with Team(2) as threads:
-        found = svd.factorise(threads, lambda dense, out: np.matmul(matrix, dense, out=out), n, dimension, key=0)
+    whole = svd.Matrix(tall.cut(np.arange(n + 1), n), [matrix], lambda _, out, a, b: np.matmul(a, *b, out=out), np.max)
+    with Workers(2) as workers:
+        (found,) = svd.factorise(workers, whole, dimension, key=0).held
     return found, u_root_sigma(matrix, dimension)
 
 
@@ -63,8 +65,9 @@ def test_propagation_matches_prones_series(spread):
     while len(terms) < 10:
         terms.append(2 * argument @ terms[-1] - terms[-2])
     series = sum((-1) ** order * (2 if order else 1) * iv(order, 0.5) * term for order, term in enumerate(terms))
-    with Team(2) as threads:
-        assert error(propagate(threads, csr, vectors), looped @ (vectors - series)) < 2e-3
+    with Workers(2) as workers:
+        (found,) = propagate(csr, tall.Tall.around(workers, tall.cut(csr.indptr, 16), vectors)).held
+    assert error(found, looped @ (vectors - series)) < 2e-3
 
 
 @WAYS

@@ -8,7 +8,7 @@ from support import adjacency, cliques, embed, graph, ring, same
 import graphalgo
 from graphalgo.algorithms import CSR
 from graphalgo.algorithms.netsmf import Params, netsmf, resolve
-from graphalgo.kernels import sparsifier
+from graphalgo.kernels import sparsifier, tall
 from graphalgo.kernels.team import Team
 
 WINDOW = 4
@@ -17,7 +17,7 @@ WINDOW = 4
 def ours(csr, samples, seed):
     with Team(2) as team:
         walks = sparsifier.plan(csr, sparsifier.walk_counts(csr, samples, WINDOW), WINDOW, 1, seed)
-        return full(csr.n, sparsifier.sample(team, walks))
+        return full(csr.n, sparsifier.sample(team, walks, *tall.cut(csr.indptr, 16)))
 
 
 def published(csr, samples, seed):

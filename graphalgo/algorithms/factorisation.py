@@ -3,7 +3,7 @@
 With P = D⁻¹A, a window T and b negatives, the matrix is log max(1, vol(G) / (b T) (P + P² + ... + P^T) D⁻¹).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -13,18 +13,25 @@ from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, EmbeddingParams, Estimate, Job, param
 from graphalgo.algorithms.interface import NEGLIGIBLE
-from graphalgo.kernels import chain, products, strips, svd
+from graphalgo.cluster import workers_for
+from graphalgo.kernels import chain, products, strips, svd, tall
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.panels import Panel, pieces, row_width, to_unit_length
-from graphalgo.kernels.products import Block
+from graphalgo.kernels.products import Block, Rows
 from graphalgo.kernels.propagation import propagate
 from graphalgo.kernels.sampling import keys
+from graphalgo.kernels.spool import Vectors
+from graphalgo.kernels.svd import Matrix
+from graphalgo.kernels.tall import Part, Tall
 from graphalgo.kernels.team import Team
+from graphalgo.kernels.workers import Held, Workers
 
 PROPAGATE_HELP = "Smooth the vectors over the graph afterwards, as ProNE does, and give them unit length."
 _FAINT = 1e-3  # a matrix with no larger entry is rounding noise
 _RESIDUE = 1e-3  # of the usual row's length
 _PIECE = 4096  # rows
+
+Build = Callable[[Workers, CSR, int], Matrix | None]  # of the renumbered graph, from a random key; None if empty
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,11 +43,6 @@ class MatrixParams(EmbeddingParams):
     propagate: bool = param(False, help=PROPAGATE_HELP)
 
 
-class Matrix(NamedTuple):
-    times: svd.Times
-    largest: float  # of its entries
-
-
 class Footprint(NamedTuple):
     """A matrix's bytes."""
 
@@ -48,28 +50,61 @@ class Footprint(NamedTuple):
     building: int  # the most that is held while it is made, itself included
 
 
-def sparse(team: Team, blocks: list[Block]) -> Matrix:
-    largest = team.map(lambda block: block.values[block.indptr[0] : block.indptr[-1]].max(initial=0), blocks)
-    return Matrix(partial(products.product, team, blocks), float(max(largest)))
+def parts(workers: Workers, graph: CSR, params: MatrixParams, entries: int | None) -> list[Part]:
+    """How to cut the rows of a sparse matrix with at most so many entries. A dense one, with none, is kept whole."""
+    width = svd.basis_width(graph.n, params.dimension + svd.SPARE)
+    count = 1 if entries is None else tall.part_count(workers, 8 * entries + 4 * graph.n * width)
+    return tall.cut(graph.indptr, width, count)
 
 
-def dense(team: Team, half: strips.Strips) -> Matrix:
-    return Matrix(partial(strips.product, team, half), float(max(team.map(np.max, half))))
+def sparse(cut: Sequence[Part], blocks: Sequence[Held]) -> Matrix:
+    return Matrix(cut, blocks, _sparse_product, _largest_in_blocks)
 
 
-def exact(team: Team, graph: CSR, params: MatrixParams) -> Matrix:
+def _sparse_product(team: Team, out: Panel, blocks: Sequence[Block], dense: Sequence[Panel]) -> None:
+    products.product(team, blocks, products.stack(dense), out)
+
+
+def _largest_in_blocks(team: Team, blocks: Sequence[Block]) -> float:
+    return max(team.map(lambda block: block.values[block.indptr[0] : block.indptr[-1]].max(initial=0), blocks))
+
+
+def dense(workers: Workers, graph: CSR, params: MatrixParams, make: Callable[..., strips.Strips], *given: object) -> Matrix:
+    """What `make(team, *given)` makes, on one worker."""
+    workers.begin(passes=1)
+    return Matrix(parts(workers, graph, params, None), workers.run(make, [given]), strips.product, _largest_in_strips)
+
+
+def _largest_in_strips(team: Team, half: strips.Strips) -> float:
+    return float(max(team.map(np.max, half)))
+
+
+def exact(workers: Workers, graph: CSR, params: MatrixParams) -> Matrix:
     if params.window == 1:
-        return _neighbours(team, graph, params.neg_num)
-    return dense(team, strips.exact(team, graph, params.window, params.neg_num))
+        return _neighbours(workers, graph, params)
+    return dense(workers, graph, params, strips.exact, workers.put(graph, 0), params.window, params.neg_num)
 
 
-def _neighbours(team: Team, graph: CSR, negatives: float) -> Matrix:
+def _neighbours(workers: Workers, graph: CSR, params: MatrixParams) -> Matrix:
     """With a window of 1, the only entries are the edges'."""
-    team.begin(passes=1)
+    workers.begin(passes=1)
     logs = np.log(graph.degrees)
     values = np.log(graph.weights) - chain.along_edges(graph, logs) - logs[graph.indices]
-    values = np.maximum(values + np.log(graph.degrees.sum() / negatives), 0)
-    return sparse(team, products.split(graph.indptr, graph.indices, values.astype(np.float32)))
+    values = np.maximum(values + np.log(graph.degrees.sum() / params.neg_num), 0).astype(np.float32)
+    cut, held = parts(workers, graph, params, len(values)), []
+    for place, part in enumerate(cut):
+        indptr = graph.indptr[part.first : part.rows.stop + 1]
+        own = slice(indptr[0], indptr[-1])
+        held.append(workers.put(Rows(indptr - indptr[0], graph.indices[own], values[own]), place))
+    return Matrix(cut, held, _rows_product, _largest_in_rows)
+
+
+def _rows_product(team: Team, out: Panel, rows: Rows, dense: Sequence[Panel]) -> None:
+    _sparse_product(team, out, products.split(*rows), dense)
+
+
+def _largest_in_rows(team: Team, rows: Rows) -> float:
+    return float(rows.values.max())
 
 
 def is_empty(graph: CSR, params: MatrixParams) -> bool:
@@ -77,41 +112,43 @@ def is_empty(graph: CSR, params: MatrixParams) -> bool:
     return params.window % 2 == 0 and params.neg_num >= 1 and chain.alternates(graph)
 
 
-def embed(
-    graph: CSR, params: MatrixParams, job: Job, build: Callable[[Team, CSR, int], Matrix], work: int, stages: int = 1
-) -> NDArray[np.float32]:
-    """`build` makes the matrix of the renumbered graph from a random key, in so many `stages`. Progress is reported
-    as a part of `work`."""
+def embed(graph: CSR, params: MatrixParams, job: Job, build: Build, work: int, stages: int = 1) -> Vectors:
+    """`build` takes so many `stages`. Progress is reported as a part of `work`."""
     matrix_key, svd_key = keys(params.seed, 2)
-    team = Team(job.threads, lambda done: job.progress(int(done * work), work), stages + 1 + params.propagate)
-    with announcing_compilation(job.notice), team:
+    with announcing_compilation(job.notice), workers_for(params.cluster, job.threads) as workers:
+        workers.follow(lambda done: job.progress(int(done * work), work), stages + 1 + params.propagate)
         nodes, linked = chain.heaviest_first(graph)
-        matrix = None if is_empty(linked, params) else build(team, linked, matrix_key)
-        if not matrix or matrix.largest < _FAINT:
-            matrix = _neighbours(team, linked, params.neg_num)
-            advice = "the matrix of window: 1 is used instead" if matrix.largest else "try a lower neg_num"
+        matrix = None if is_empty(linked, params) else build(workers, linked, matrix_key)
+        if not matrix or _largest(workers, matrix) < _FAINT:
+            matrix = _neighbours(workers, linked, params)
+            advice = "the matrix of window: 1 is used instead" if _largest(workers, matrix) else "try a lower neg_num"
             job.notice(f"no pair of nodes meets over {params.neg_num:g} x as often as by chance; {advice}")
-        vectors = svd.factorise(team, matrix.times, linked.n, params.dimension, svd_key)
-        del matrix
+        vectors = svd.factorise(workers, matrix, params.dimension, svd_key)
         _share_out(linked, vectors, job.notice)
         if params.propagate:
-            _to_unit_length(team, vectors)
-            vectors = svd.principal(team, propagate(team, linked, vectors), params.dimension, recycled=vectors)
-            _to_unit_length(team, vectors)
-        result = np.zeros((graph.n, params.dimension), np.float32)
-        _deliver(team, vectors[:, : params.dimension], nodes, result)
-    return result
+            vectors.edit(_to_unit_length)
+        workers.secure(vectors.held)
+        del matrix
+        if params.propagate:
+            vectors = svd.principal(propagate(linked, vectors), params.dimension, recycled=vectors)
+            vectors.edit(_to_unit_length)
+        return _deliver(vectors, nodes, workers.vectors(graph.n, params.dimension))
 
 
-def _share_out(graph: CSR, vectors: Panel, notice: Callable[[str], None]) -> None:
+def _largest(workers: Workers, matrix: Matrix) -> float:
+    return float(max(workers.get(workers.run(matrix.largest, [(held,) for held in matrix.held]))))
+
+
+def _share_out(graph: CSR, vectors: Tall, notice: Callable[[str], None]) -> None:
     """Components compete for the columns. Those that got none are left with the solver's residue, which is cleared."""
     labels = chain.components(graph)
     if len(sizes := np.bincount(labels)) == 1:
         return
-    squares = np.einsum("ij,ij->i", vectors, vectors)
-    vectors[(np.bincount(labels, squares) / sizes < _RESIDUE**2 * squares.mean())[labels]] = 0
-    totals = np.einsum("ij,ij->j", vectors, vectors)
-    inside = np.einsum("ij,ij,i->j", vectors, vectors, (labels == sizes.argmax()).astype(np.float32))
+    found = vectors.read(_squares, vectors.of_rows(labels == sizes.argmax()))
+    rows, columns, inner = zip(*found, strict=True)
+    squares, totals, inside = np.concatenate(rows), np.sum(columns, axis=0), np.sum(inner, axis=0)
+    if (residue := np.bincount(labels, squares) / sizes < _RESIDUE**2 * squares.mean()).any():
+        vectors.edit(_clear, vectors.of_rows(residue[labels]))
     if 2 * (got := np.count_nonzero(2 * inside > totals)) < (used := np.count_nonzero(totals)) < sizes.max():
         notice(
             f"the graph has {len(sizes):,} components, and the largest got only {got} of the {used} columns;"
@@ -119,22 +156,37 @@ def _share_out(graph: CSR, vectors: Panel, notice: Callable[[str], None]) -> Non
         )
 
 
+def _squares(team: Team, vectors: Panel, chosen: NDArray[np.bool_]) -> tuple[NDArray[np.float32], ...]:
+    """Summed along each row, along each column, and along each column's chosen rows."""
+    inside = np.einsum("ij,ij,i->j", vectors, vectors, chosen.astype(np.float32))
+    return np.einsum("ij,ij->i", vectors, vectors), np.einsum("ij,ij->j", vectors, vectors), inside
+
+
+def _clear(team: Team, vectors: Panel, rows: NDArray[np.bool_]) -> None:
+    vectors[rows] = 0
+
+
 def _to_unit_length(team: Team, vectors: Panel) -> None:
     team.map(lambda rows: to_unit_length(vectors[rows], NEGLIGIBLE), pieces(len(vectors), _PIECE))
 
 
-def _deliver(team: Team, vectors: Panel, nodes: NDArray[np.int64], result: Panel) -> None:
+def _extremes(team: Team, vectors: Panel) -> list[tuple[NDArray[np.float32], NDArray[np.float32]]]:
+    return team.map(lambda rows: (vectors[rows].min(axis=0), vectors[rows].max(axis=0)), pieces(len(vectors), _PIECE))
+
+
+def _deliver(vectors: Tall, nodes: NDArray[np.int64], result: Vectors) -> Vectors:
     """Put the rows in their nodes' places, with the sign that makes each column's largest magnitude positive."""
+    workers, dimension = vectors.workers, result.shape[1]
+    lows, highs = np.concatenate(vectors.read(_extremes)).transpose(1, 0, 2)[..., :dimension]
+    signs = np.where(highs.max(axis=0) < -lows.min(axis=0), np.float32(-1), np.float32(1))
 
-    def place(rows: slice) -> None:
-        result[nodes[rows], : len(signs)] = vectors[rows] * signs + np.float32(0)  # the sum turns -0 into 0
+    def place(values: Panel, homes: NDArray[np.int64], rows: slice) -> None:
+        signed = values[rows, :dimension] * signs + np.float32(0)  # the sum turns -0 into 0
+        result[homes[rows]] = np.pad(signed, ((0, 0), (0, dimension - len(signs)))) if len(signs) < dimension else signed
 
-    parts = pieces(len(vectors), _PIECE)
-    lows, highs = zip(
-        *team.map(lambda rows: (vectors[rows].min(axis=0), vectors[rows].max(axis=0)), parts), strict=True
-    )
-    signs = np.where(np.max(highs, axis=0) < -np.min(lows, axis=0), np.float32(-1), np.float32(1))
-    team.map(place, parts)
+    for homes, values in zip(vectors.of_rows(nodes), workers.get(vectors.held), strict=True):
+        workers.map(partial(place, values, homes), pieces(len(homes), _PIECE))
+    return result
 
 
 def linked_nodes(graph: CSR) -> int:

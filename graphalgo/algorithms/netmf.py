@@ -12,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, factorisation, netsmf, param
-from graphalgo.algorithms.factorisation import Footprint, Matrix, MatrixParams
+from graphalgo.algorithms.factorisation import Footprint, MatrixParams
 from graphalgo.kernels import chain, spectrum, strips, svd
 from graphalgo.kernels.panels import Panel
-from graphalgo.kernels.team import Team
+from graphalgo.kernels.spool import Vectors
+from graphalgo.kernels.svd import Matrix
+from graphalgo.kernels.workers import Workers
 
 _PASSES = 150  # about how many a search for eigenpairs takes
 
@@ -25,7 +27,7 @@ class Params(MatrixParams):
     rank: int = param(256, ge=0, lt=2**31, help="The eigenpairs that stand for the graph. 0 gives the exact matrix.")
 
 
-def netmf(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
+def netmf(graph: CSR, params: Params, job: Job) -> Vectors:
     """
     >>> triangles = CSR.from_edges(6, [0, 1, 2, 3, 4, 5], [1, 2, 0, 4, 5, 3])
     >>> vectors = netmf(triangles, Params(dimension=2), Job(1, lambda done, total: None, lambda text: None))
@@ -35,7 +37,7 @@ def netmf(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
 
     exact = _is_exact(graph, params)
 
-    def build(team: Team, linked: CSR, key: int) -> Matrix:
+    def build(team: Workers, linked: CSR, key: int) -> Matrix | None:
         return factorisation.exact(team, linked, params) if exact else _approximate(team, linked, params, key)
 
     return factorisation.embed(graph, params, job, build, estimate(graph, params).work, stages=1 if exact else 2)
@@ -45,7 +47,7 @@ def _is_exact(graph: CSR, params: Params) -> bool:
     return not 0 < params.rank < factorisation.linked_nodes(graph)
 
 
-def _approximate(team: Team, graph: CSR, params: Params, key: int) -> Matrix:
+def _approximate(team: Workers, graph: CSR, params: Params, key: int) -> Matrix | None:
     """Each component C has eigenpairs of its own, in the same columns, since there are no entries between two. The
     first adds vol(G) / (b vol(C)) to all of its entries."""
     components, count = chain.components(graph), params.rank - 1
@@ -65,10 +67,10 @@ def _approximate(team: Team, graph: CSR, params: Params, key: int) -> Matrix:
         if part.n > spectrum.SMALL:
             place(nodes, *spectrum.top(team, part, count, key))
     if not max(widest) and base.max() <= 1:  # the matrix is empty, and need not be made
-        return Matrix(lambda dense, out: out.fill(0), 0)
+        return None
     factor = factor[:, : max(widest)]
     svd.scale_rows(team, factor, np.sqrt(chain.rarities(graph.degrees, params.neg_num)))
-    return factorisation.dense(team, strips.low_rank(team, factor, components, base[components]))
+    return factorisation.dense(team, graph, params, strips.low_rank, factor, components, base[components])
 
 
 def estimate(graph: CSR, params: Params) -> Estimate:

@@ -6,14 +6,14 @@ Qiu, Dong, Ma, Li, Wang, Wang and Tang, 2019. NetSMF: Large-Scale Network Embedd
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-from numpy.typing import NDArray
-
 from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, factorisation, param
-from graphalgo.algorithms.factorisation import PROPAGATE_HELP, Footprint, Matrix, MatrixParams
+from graphalgo.algorithms.factorisation import PROPAGATE_HELP, Footprint, MatrixParams
 from graphalgo.errors import counted
 from graphalgo.kernels import sparsifier
-from graphalgo.kernels.team import MOST_THREADS, Team
+from graphalgo.kernels.spool import Vectors
+from graphalgo.kernels.svd import Matrix
+from graphalgo.kernels.team import MOST_THREADS
+from graphalgo.kernels.workers import Workers
 
 MAX_SAMPLES = 10**15
 
@@ -37,7 +37,7 @@ class Params(MatrixParams):
     samples: int | None = param(None, ge=1, le=MAX_SAMPLES, help="The number of path samples, instead of rounds.")
 
 
-def netsmf(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
+def netsmf(graph: CSR, params: Params, job: Job) -> Vectors:
     """
     >>> triangles = CSR.from_edges(6, [0, 1, 2, 3, 4, 5], [1, 2, 0, 4, 5, 3])
     >>> vectors = netsmf(triangles, Params(dimension=2, rounds=100), Job(1, lambda done, total: None, lambda text: 0))
@@ -46,16 +46,18 @@ def netsmf(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     """
     samples = resolve(graph, params).samples
 
-    def build(team: Team, linked: CSR, key: int) -> Matrix:
+    def build(workers: Workers, linked: CSR, key: int) -> Matrix:
         if not samples:
             job.notice("the matrix is exact, since that is cheap here; give rounds to sample it")
-            return factorisation.exact(team, linked, params)
+            return factorisation.exact(workers, linked, params)
         counts = sparsifier.walk_counts(linked, samples, params.window)
         least = ", and a walk from every node" if 2 * samples < linked.n * params.window else ""
         rounds = samples / params.window / graph.edges
         job.notice(f"drawing {counted(samples, 'path sample')} (rounds: {rounds:g}){least}")
         walks = sparsifier.plan(linked, counts, params.window, params.neg_num, key)
-        return factorisation.sparse(team, sparsifier.sample(team, walks))
+        parts, shared = factorisation.parts(workers, linked, params, int(walks.room.sum())), workers.put(walks)
+        workers.begin(passes=1)
+        return factorisation.sparse(parts, workers.run(sparsifier.sample, [(shared, part) for part in parts]))
 
     return factorisation.embed(graph, params, job, build, samples or factorisation.estimate_exact(graph, params).work)
 

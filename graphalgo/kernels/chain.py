@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
 from graphalgo.kernels.jit import kernel
-from graphalgo.kernels.products import Block, spans, split
+from graphalgo.kernels.products import Rows, spans
 
 _SLICE = 1 << 21  # entries between returns to Python
 _RAREST = 1e30  # a node's share of the weight counts as at least the inverse of this, which float32 holds
@@ -127,9 +127,9 @@ def transitions(graph: CSR) -> NDArray[np.float32]:
     return (graph.weights / along_edges(graph, graph.degrees)).astype(np.float32)
 
 
-def with_diagonal(graph: CSR, values: NDArray[np.floating], diagonal: NDArray[np.float64] | float) -> list[Block]:
+def with_diagonal(graph: CSR, values: NDArray[np.floating], diagonal: NDArray[np.float64] | float) -> Rows:
     """The matrix that has `values` in place of the graph's weights."""
     starts = graph.indptr[:-1]
     indices = np.insert(graph.indices, starts, np.arange(graph.n, dtype=np.int32))
     values = np.insert(values.astype(np.float32, copy=False), starts, diagonal)
-    return split(graph.indptr + np.arange(graph.n + 1), indices, values)
+    return Rows(graph.indptr + np.arange(graph.n + 1), indices, values)

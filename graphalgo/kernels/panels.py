@@ -7,6 +7,8 @@ from graphalgo.kernels.simd import LINE
 
 Panel = NDArray[np.float32]
 
+GRAIN = 256  # a panel that is kept in parts is cut at multiples of so many rows
+
 
 def row_width(dimension: int) -> int:
     return -(-dimension // LINE) * LINE
@@ -18,6 +20,11 @@ def panel(rows: int, columns: int) -> Panel:
     raw = np.zeros(rows * width + LINE, np.float32)
     skip = -raw.ctypes.data % (4 * LINE) // 4
     return raw[skip : skip + rows * width].reshape(rows, width)
+
+
+def narrowed(spare: Panel, width: int) -> Panel:
+    """A panel that is no wider, in the same memory."""
+    return spare.reshape(-1)[: len(spare) * width].reshape(len(spare), width)
 
 
 def pieces(count: int, size: int) -> list[slice]:

@@ -9,7 +9,7 @@ from llvmlite import ir
 from numpy.typing import NDArray
 
 from graphalgo.kernels.jit import kernel
-from graphalgo.kernels.panels import Panel
+from graphalgo.kernels.panels import GRAIN, Panel
 from graphalgo.kernels.simd import LANES, LINE, Code, Sum, Value, vectorised
 from graphalgo.kernels.team import Team
 
@@ -18,6 +18,14 @@ _ROW = 4  # a row costs about as much as so many entries
 _REGISTERS = 10  # the most sums that are held at once
 _CACHED = 1 << 22  # floats; the rows of a larger panel are prefetched
 _AHEAD = 96  # cache lines
+
+
+class Rows(NamedTuple):
+    """A CSR matrix."""
+
+    indptr: NDArray[np.int64]
+    indices: NDArray[np.int32]
+    values: NDArray[np.float32]
 
 
 class Block(NamedTuple):
@@ -34,6 +42,21 @@ class Block(NamedTuple):
         for view in views:
             view.setflags(write=False)
         return Block(self.first, *views)
+
+
+class Stack(NamedTuple):
+    """Panels one under another, read where they lie. All but the last are a multiple of GRAIN rows."""
+
+    panels: Sequence[Panel]
+    addresses: NDArray[np.int64]  # of every GRAIN-th row
+    size: int
+
+
+def stack(panels: Sequence[Panel]) -> Panel | Stack:
+    if len(panels) == 1:
+        return panels[0]
+    addresses = [one.ctypes.data + one.strides[0] * np.arange(0, len(one), GRAIN) for one in panels]
+    return Stack(panels, np.concatenate(addresses), sum(one.size for one in panels))
 
 
 def spans(costs: NDArray[np.int64], size: int) -> list[tuple[int, int]]:
@@ -53,7 +76,7 @@ def split(indptr: NDArray[np.int64], indices: NDArray[np.int32], values: NDArray
 
 
 def product(
-    team: Team, blocks: Sequence[Block], dense: Panel, out: Panel, addend: Panel | None = None, factor: float = 1
+    team: Team, blocks: Sequence[Block], dense: Panel | Stack, out: Panel, addend: Panel | None = None, factor: float = 1
 ) -> None:
     """out = blocks @ dense + factor * addend. `addend` may be `out` or `dense`, and `out` may not be `dense`.
 
@@ -70,11 +93,12 @@ def product(
     team.map(lambda block: multiply(block, dense, out, addend, factor), blocks)
 
 
-def multiply(block: Block, dense: Panel, out: Panel, addend: Panel | None = None, factor: float = 1) -> None:
+def multiply(block: Block, dense: Panel | Stack, out: Panel, addend: Panel | None = None, factor: float = 1) -> None:
     """One block's rows of `product`, on the calling thread."""
     first, indptr, indices, values = block
-    added = out if addend is None else addend
-    _multiply(indptr, indices, values, dense, out[first:], added[first:], 0.0 if addend is None else float(factor))
+    source = dense.addresses if isinstance(dense, Stack) else dense
+    added, factor = (out, 0) if addend is None else (addend, factor)
+    _multiply(indptr, indices, values, source, dense.size, out[first:], added[first:], float(factor))
 
 
 @kernel
@@ -82,15 +106,16 @@ def _multiply(
     indptr: NDArray[np.int64],
     indices: NDArray[np.int32],
     values: NDArray[np.float32],
-    dense: Panel,
+    dense: NDArray[Any],  # a panel, or the addresses of a stack
+    size: int,
     out: Panel,
     addend: Panel,
     factor: float,
 ) -> None:
-    width = dense.shape[1]
+    width = out.shape[1]
     passes = -(-width // (_REGISTERS * LANES))
     stride = -(-width // (passes * LINE)) * LINE
-    ahead = max(_AHEAD * LINE // stride, 1) if dense.size > _CACHED else 0
+    ahead = max(_AHEAD * LINE // stride, 1) if size > _CACHED else 0
     for column in range(0, width, stride):
         registers = min(stride, width - column) // LANES
         _sum_rows(indptr, len(indptr) - 1, indices, values, dense, out, addend, factor, width, column, registers, ahead)
@@ -114,14 +139,20 @@ def _sum_rows(
 ) -> None:
     """The product's columns from `column` on, as many as fill `registers`. There is a loop for each such number."""
     builder, last = code.builder, indptr[rows] - 1
+    stacked = dense[0].ir.type == width.ir.type
 
-    def start_of(entry: Value) -> Value:
-        return Value(code, builder.sext(indices[entry].ir, width.ir.type)) * width + column
+    def row_of(entry: Value) -> Value:
+        """Points to `column` in the row of `dense` that an entry names."""
+        row, matrix = Value(code, builder.sext(indices[entry].ir, width.ir.type)), dense
+        if stacked:
+            matrix = dense.row(Value(code, builder.udiv(row.ir, row.ir.type(GRAIN))))
+            row = Value(code, builder.urem(row.ir, row.ir.type(GRAIN)))
+        return Value(code, builder.gep(matrix.ir, [(row * width + column).ir]))
 
     def prefetch(entry: Value, floats: int) -> None:
-        start = start_of(Value(code, builder.select(builder.icmp_signed("<", entry.ir, last.ir), entry.ir, last.ir)))
+        row = row_of(Value(code, builder.select(builder.icmp_signed("<", entry.ir, last.ir), entry.ir, last.ir)))
         for offset in range(0, floats, LINE):
-            address = builder.bitcast(builder.gep(dense.ir, [(start + offset).ir]), ir.IntType(8).as_pointer())
+            address = builder.bitcast(builder.gep(row.ir, [width.ir.type(offset)]), ir.IntType(8).as_pointer())
             code.call("llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))  # to read
 
     for count in range(LINE // LANES, _REGISTERS + 1, LINE // LANES):
@@ -130,9 +161,9 @@ def _sum_rows(
             with code.loop(indptr[row + 1] - first) as step:
                 with builder.if_then(builder.icmp_signed("!=", ahead.ir, ahead.ir.type(0))):
                     prefetch(first + step + ahead, count * LANES)
-                value, start = code.splat(values[first + step]), start_of(first + step)
+                value, source = code.splat(values[first + step]), row_of(first + step)
                 for register, total in enumerate(sums):
-                    total.add(value, dense.load(start + register * LANES))
+                    total.add(value, source.load(register * LANES))
             with builder.if_then(builder.fcmp_ordered("!=", factor.ir, factor.ir.type(0))):
                 for register, total in enumerate(sums):
                     total.add(code.splat(factor), addend.load(at + register * LANES))

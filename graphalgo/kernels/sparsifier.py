@@ -16,6 +16,7 @@ from graphalgo.kernels.chain import rarities
 from graphalgo.kernels.jit import helper, kernel
 from graphalgo.kernels.products import Block, spans
 from graphalgo.kernels.sampling import alias_tables, below, mix, resolve
+from graphalgo.kernels.tall import Part
 from graphalgo.kernels.team import Team
 
 _ABREAST = 512  # walks that step together, so that their reads from memory overlap
@@ -58,19 +59,19 @@ def plan(graph: CSR, counts: NDArray[np.int64], window: int, negatives: float, k
     return Walks(graph.indptr, graph.indices, table, scales, before, int(counts.max()), room, window, key)
 
 
-def sample(team: Team, walks: Walks) -> list[Block]:
-    """The truncated logarithm of the sampled matrix."""
-    own = threading.local()
+def sample(team: Team, walks: Walks, part: Part) -> list[Block]:
+    """A part of the truncated logarithm of the sampled matrix. Its rows count from the part's first."""
+    own, room = threading.local(), walks.room[part.rows]
 
     def block(span: tuple[int, int]) -> Block:
         if not hasattr(own, "sampler"):
-            own.sampler = Sampler(walks)
-        made: Block = own.sampler.rows(*span, team.advance)
-        return made
+            own.sampler = Sampler(walks, int(room.sum()))
+        made: Block = own.sampler.rows(part.first + span[0], part.first + span[1], team.advance)
+        return made._replace(first=span[0])
 
     Sampler(walks).rows(0, 0)  # compiles here, where Ctrl-C is heard
-    team.begin(passes=1)
-    return team.map(block, spans(walks.room, _BLOCK))
+    cuts = [(rows.start + low, rows.start + high) for rows in part.shares for low, high in spans(room[rows], _BLOCK)]
+    return team.map(block, cuts)
 
 
 def entries(graph: CSR, counts: NDArray[np.int64], window: int, negatives: float) -> int:
@@ -92,10 +93,10 @@ def most_entries(counts: NDArray[np.int64], window: int) -> NDArray[np.int64]:
 
 
 class Sampler:
-    """One thread's scratch space, and the memory that its blocks are carved from."""
+    """One thread's scratch space, and the memory that its blocks are carved from, of about `expected` entries."""
 
-    def __init__(self, walks: Walks) -> None:
-        self._walks = walks
+    def __init__(self, walks: Walks, expected: int = 0) -> None:
+        self._walks, self._arena = walks, min(_ARENA, expected // 2)
         self._visits = np.zeros(len(walks.room), np.int32 if walks.most * walks.window < 2**31 else np.int64)
         self._seen = np.empty(len(walks.room) + 1, np.int32)
         self._tape = np.empty((walks.window, _ABREAST), np.int32)
@@ -104,7 +105,7 @@ class Sampler:
     def rows(self, first: int, last: int, advance: Callable[[float], None] = lambda done: None) -> Block:
         walks, room = self._walks, int(self._walks.room[first:last].sum()) + 1
         if room > len(self._indices):
-            size = max(room, min(_ARENA, int(walks.room.sum()) // 2))
+            size = max(room, self._arena)
             self._indices, self._values = np.empty(size, np.int32), np.empty(size, np.float32)
         block = Block(first, np.zeros(last - first + 1, np.int64), self._indices, self._values)
         low, high = walks.before[[first, last]].tolist()

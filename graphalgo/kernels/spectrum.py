@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
-from graphalgo.kernels import chain, svd
-from graphalgo.kernels.panels import Panel, panel
+from graphalgo.kernels import chain, svd, tall
+from graphalgo.kernels.panels import Panel, narrowed, panel
 from graphalgo.kernels.products import product, split
 from graphalgo.kernels.team import Team
+from graphalgo.kernels.workers import Workers
 
 SMALL = 256  # nodes, for `top_of_small`
 SPARE = 32  # columns beyond those wanted
@@ -24,18 +25,18 @@ _SETTLED = 1e-3  # the change of any eigenvalue from one filter to the next, as 
 _SMALLEST = 1e-4
 
 
-def top(team: Team, graph: CSR, count: int, key: int) -> tuple[NDArray[np.float64], Panel]:
+def top(team: Workers, graph: CSR, count: int, key: int) -> tuple[NDArray[np.float64], Panel]:
     """A connected graph's largest `count` eigenvalues after 1, falling, and their unit vectors; only positive ones."""
     roots = np.sqrt(graph.degrees)
     values = graph.weights / chain.along_edges(graph, roots) / roots[graph.indices]
     matrix = split(graph.indptr, graph.indices, values.astype(np.float32))
     width = svd.basis_width(graph.n, count + SPARE)
     basis, image = panel(graph.n, width), panel(graph.n, width)
-    deflation = _Deflation(graph, width)
+    deflation, (part,) = _Deflation(graph, width), tall.cut(graph.indptr, width)
 
     def ritz_pairs() -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         product(team, matrix, basis, image)
-        found, axes = np.linalg.eigh(svd.inner(team, basis, image))
+        found, axes = np.linalg.eigh(np.sum(svd.inner(team, basis, part, image), axis=0))
         return found[::-1], axes[:, ::-1]
 
     if width >= graph.n:
@@ -43,20 +44,20 @@ def top(team: Team, graph: CSR, count: int, key: int) -> tuple[NDArray[np.float6
         deflation.apply(team, basis)
         found, axes = ritz_pairs()
     else:
-        svd.randomise(team, basis, key)
+        svd.randomise(team, basis, part, key)
         deflation.apply(team, basis)
         found = np.zeros(width)
         for _ in range(_MOST_FILTERS):
             basis, image = _filter(team, graph, values, max(found[-1], 0), basis, image)
             deflation.apply(team, basis)
-            svd.orthonormalise(team, basis)
+            svd.orthonormalise(tall.Tall.around(team, [part], basis))
             before, (found, axes) = found, ritz_pairs()
             if np.abs(found.clip(0) - before.clip(0))[:count].max(initial=0) <= _SETTLED * (1 - found[count]):
                 break
     found = found[:count][found[:count] > _SMALLEST]
     # From the image and not the basis: there a very light node's entries are as small as they should be.
-    vectors = svd.narrowed(basis, len(found))
-    svd.transform(team, image, axes[:, : len(found)] / found, vectors)
+    vectors = narrowed(basis, len(found))
+    svd.transform(team, vectors, image, part, axes[:, : len(found)] / found)
     return found, vectors
 
 
@@ -77,7 +78,7 @@ def _filter(
     the result, and the other."""
     radius, centre = (cut + 1) / 2, (cut - 1) / 2
     rise = math.acosh(max((1 - centre) / radius, 1 + 1e-9))
-    doubled = chain.with_diagonal(graph, values * (2 / radius), -2 * centre / radius)
+    doubled = split(*chain.with_diagonal(graph, values * (2 / radius), -2 * centre / radius))
     product(team, doubled, basis, spare)
     for degree in range(1, min(int(math.acosh(_GAIN) / rise), _HIGHEST_DEGREE)):
         product(team, doubled, spare, basis, basis, -2 if degree == 1 else -1)  # each is twice Chebyshev's

@@ -3,7 +3,7 @@
 The strip for the nodes `a:b` holds rows `a:` of their columns.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,9 @@ def floats(n: int) -> int:
     return sum((n - nodes.start) * (nodes.stop - nodes.start) for nodes in pieces(n, SIDE))
 
 
-def product(team: Team, strips: Strips, dense: Panel, out: Panel) -> None:
+def product(team: Team, out: Panel, strips: Strips, parts: Sequence[Panel]) -> None:
+    (dense,) = parts
+
     def block(rows: slice) -> None:
         own = rows.start // SIDE
         np.matmul(strips[own].T, dense[rows.start :], out=out[rows])
@@ -81,5 +83,4 @@ def _build(team: Team, n: int, fill: Callable[[slice, NDArray[np.float32]], None
         fill(nodes, strip)
         return np.log(np.maximum(strip, 1, out=strip), out=strip)
 
-    team.begin(passes=1)
     return team.map(make, pieces(n, SIDE))

@@ -6,18 +6,44 @@ bytes do not depend on it either.
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Self, TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 MOST_THREADS = 64  # OpenBLAS has buffers for only so many callers at once
 _REPORT_SECONDS = 0.1
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+
+class _SerialBlas:
+    """Keeps BLAS on one thread for as long as any team of this process is at work."""
+
+    def __init__(self) -> None:
+        self._lock, self._teams, self._exits = threading.Lock(), 0, ExitStack()
+        self._controller = cache(ThreadpoolController)  # it is slow to find the libraries
+
+    @contextmanager
+    def kept(self) -> Iterator[None]:
+        with self._lock:
+            if not self._teams:
+                self._exits.enter_context(self._controller().limit(limits=1))
+            self._teams += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._teams -= 1
+                if not self._teams:
+                    self._exits.close()
+
+
+_SERIAL_BLAS = _SerialBlas()
 
 
 class Team:
@@ -29,21 +55,25 @@ class Team:
     """
 
     def __init__(self, threads: int, report: Callable[[float], None] = lambda done: None, stages: int = 1) -> None:
-        self._threads, self._report, self._stages = min(threads, MOST_THREADS), report, stages
-        self._stage, self._passes, self._passed = -1, 1, 0
+        self.threads, self._report, self._stages = min(threads, MOST_THREADS), report, stages
+        self._stage, self._passes, self._passed = -1, 1, 0.0
         self._done: list[float] = []  # of each item in this pass
         self._reported = time.monotonic()
         self._stop, self._own = threading.Event(), threading.local()
 
     def __enter__(self) -> Self:
         self._exits = ExitStack()
-        self._exits.enter_context(threadpool_limits(1))
-        self._pool = self._exits.enter_context(ThreadPoolExecutor(self._threads))
+        self._exits.enter_context(_SERIAL_BLAS.kept())
+        self._pool = self._exits.enter_context(ThreadPoolExecutor(self.threads))
         self._exits.callback(self._stop.set)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._exits.close()
+
+    def follow(self, report: Callable[[float], None], stages: int = 1) -> None:
+        """Start another job."""
+        self._report, self._stages, self._stage = report, stages, -1
 
     def begin(self, passes: int) -> None:
         """Start the next stage, which will call `map` about so many times."""
@@ -60,17 +90,21 @@ class Team:
                 results[index] = work(items[index])
                 self.advance(1)
 
-        running = {self._pool.submit(loop) for _ in range(min(self._threads, len(items)))}
+        running = {self._pool.submit(loop) for _ in range(min(self.threads, len(items)))}
         while running:
             finished, running = wait(running, _REPORT_SECONDS, "FIRST_EXCEPTION")
             for future in finished:
                 future.result()
-            if time.monotonic() - self._reported >= _REPORT_SECONDS:
-                self._reported = time.monotonic()
-                within = min((self._passed + sum(self._done) / len(items)) / self._passes, 1)
-                self._report((max(self._stage, 0) + within) / self._stages)
+            self.tell(sum(self._done) / len(items))
         self._passed += 1
         return [results[index] for index in range(len(items))]
+
+    def tell(self, done: float) -> None:
+        """Say what part of this pass is done, from the thread that leads the team. The report may raise."""
+        if time.monotonic() - self._reported >= _REPORT_SECONDS:
+            self._reported = time.monotonic()
+            within = min((self._passed + done) / self._passes, 1)
+            self._report((max(self._stage, 0) + within) / self._stages)
 
     def advance(self, done: float) -> None:
         """Say what part of the calling thread's item is done. This raises if the job has been given up."""

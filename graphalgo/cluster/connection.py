@@ -1,0 +1,79 @@
+"""Reaches or starts a scheduler, and checks that its cluster can run this graphalgo."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from distributed import Client, LocalCluster
+from distributed.comm import parse_address
+from distributed.comm.core import FatalCommClosedError
+
+from graphalgo.cluster import LOCAL
+from graphalgo.cluster.task import check_release, release
+from graphalgo.errors import AlgorithmError, ParameterError, excerpt, quoted
+
+_CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 5, 5
+
+
+@contextmanager
+def connected(cluster: Any, threads: int) -> Iterator[Client]:
+    """A client that was given is left open."""
+    with ExitStack() as exits:
+        if cluster == LOCAL:
+            client = exits.enter_context(_local(threads))
+        elif isinstance(cluster, str):
+            client = exits.enter_context(_reach(cluster))
+        elif isinstance(cluster, Client) and cluster.status == "running" and not cluster.asynchronous:
+            client = cluster
+        else:
+            raise ParameterError("cluster must be a distributed.Client that is open and not asynchronous", "cluster")
+        _check(client)
+        yield client
+
+
+@contextmanager
+def _local(count: int) -> Iterator[Client]:
+    with (
+        LocalCluster(
+            host="127.0.0.1",
+            n_workers=count,
+            threads_per_worker=1,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=logging.CRITICAL,
+        ) as cluster,
+        Client(cluster, set_as_default=False, direct_to_workers=True) as client,
+    ):
+        yield client
+
+
+def _reach(address: str) -> Client:
+    if not parse_address(address)[1].rpartition(":")[2].isdigit():
+        raise ParameterError(f"cluster must be 'local' or like 'tcp://host:8786', not {quoted(address)}", "cluster")
+    try:
+        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError, FatalCommClosedError) as error:
+        cause = excerpt(str(error.__cause__ or error).rpartition(">: ")[2])
+        raise AlgorithmError(f"no Dask scheduler could be reached at {quoted(address)}: {cause}") from error
+
+
+def _check(client: Client) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+    except TimeoutError:
+        raise AlgorithmError("the cluster has no workers; start some with: dask worker ADDRESS") from None
+
+    def installed() -> str | None:
+        """Being nested, this is sent as code, and runs where there is no graphalgo."""
+        try:
+            from graphalgo.cluster.task import release
+        except ImportError:
+            return None
+        return release()
+
+    found = {f"the worker {address}": answer for address, answer in client.run(installed, on_error="ignore").items()}
+    for who, answer in (found | {"the scheduler": client.run_on_scheduler(installed)}).items():
+        if answer is None:
+            raise AlgorithmError(f"{who} has no graphalgo, or one without clusters; install {release()} there")
+        check_release(who, answer, release())
