@@ -82,7 +82,7 @@ def _largest_in_strips(team: Team, half: strips.Strips) -> float:
 def exact(workers: Workers, graph: CSR, params: MatrixParams) -> Matrix:
     if params.window == 1:
         return _neighbours(workers, graph, params)
-    return dense(workers, graph, params, strips.exact, workers.put(graph, 0), params.window, params.neg_num)
+    return dense(workers, graph, params, strips.exact, workers.put(graph), params.window, params.neg_num)
 
 
 def _neighbours(workers: Workers, graph: CSR, params: MatrixParams) -> Matrix:

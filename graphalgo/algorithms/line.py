@@ -12,7 +12,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, param
 from graphalgo.algorithms.interface import NEGLIGIBLE
@@ -20,17 +19,20 @@ from graphalgo.algorithms.training import TrainingParams, footprint, training
 from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.corpus import Corpus, Shape
-from graphalgo.kernels.panels import to_unit_length
+from graphalgo.kernels.panels import pieces, to_unit_length
 from graphalgo.kernels.sampling import keys
 from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.skipgram import Trainer
+from graphalgo.kernels.spool import Vectors
 from graphalgo.kernels.walks import walker
+from graphalgo.kernels.workers import Workers
 
 MAX_ITERATIONS = 100_000
 _ITERATIONS = 10
 _USUAL_RATE, _HIGHEST_RATE = 0.0175, 0.05
 _SAMPLES_PER_NODE, _SAMPLES_PER_EDGE = 500, 2  # in one iteration, whichever gives more
 _TOO_FEW = 10  # a budget under this part of one iteration leaves mostly noise
+_PIECE = 1 << 18  # floats
 _WALK_LENGTH = 40  # at least; for `depth`
 
 
@@ -59,7 +61,7 @@ class Params(TrainingParams):
         self.check_rates(self.learning_rate or _USUAL_RATE)
 
 
-def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
+def line(graph: CSR, params: Params, job: Job) -> Vectors:
     """
     >>> triangles = CSR.from_edges(6, [0, 1, 2, 3, 4, 5], [1, 2, 0, 4, 5, 3])
     >>> vectors = line(triangles, Params(dimension=8), Job(1, lambda done, total: None, lambda text: None))
@@ -67,17 +69,21 @@ def line(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     True
     """
     _warn_of_too_few(graph, _samples(graph, params), job.notice)
-    with training(job, _rates(graph, params)[0]):
-        halves = _train(graph, params, job)
-    if params.train_order != 3:
-        return halves[0]
-    for half in halves:
-        if faded := np.count_nonzero(to_unit_length(half, NEGLIGIBLE)[graph.connected]):
-            job.notice(f"one half of the vector came out as zeros for {counted(int(faded), 'node')} with edges")
-    return np.hstack(halves)
+    with training(job, params, _rates(graph, params)[0]) as workers:
+        halves = _train(workers, graph, params, job)
+        if params.train_order != 3:
+            return halves[0]
+        joined, faded = workers.vectors(graph.n, params.dimension), np.zeros(len(halves), np.int64)
+    for rows in pieces(graph.n, _PIECE // params.dimension):
+        parts = [half[rows] for half in halves]
+        faded += [np.count_nonzero(to_unit_length(part, NEGLIGIBLE)[graph.connected[rows]]) for part in parts]
+        joined[np.arange(rows.start, rows.stop)] = np.hstack(parts)
+    for count in faded[faded > 0].tolist():
+        job.notice(f"one half of the vector came out as zeros for {counted(count, 'node')} with edges")
+    return joined
 
 
-def _train(graph: CSR, params: Params, job: Job) -> list[NDArray[np.float32]]:
+def _train(workers: Workers, graph: CSR, params: Params, job: Job) -> list[Vectors]:
     samples, parts = _samples(graph, params), _parts(params)
     pair_key, *model_keys = keys(params.seed, 5)
     blocks = cells.deal(graph.degrees, cells.block_count(graph.degrees))
@@ -89,12 +95,12 @@ def _train(graph: CSR, params: Params, job: Job) -> list[NDArray[np.float32]]:
     else:
         source = cells.edge_pairs(graph, blocks, pair_key)
 
-    def train(part: int, order: int, dimension: int) -> NDArray[np.float32]:
+    def train(part: int, order: int, dimension: int) -> Vectors:
         def report(done: float) -> None:
             job.progress(part * samples + int(done), len(parts) * samples)
 
         start = Start(dimension, 0.5 / dimension, model_keys[order - 1])
-        trainer = Trainer(blocks, start, shared=order == 1, threads=job.threads)
+        trainer = Trainer(workers, blocks, start, shared=order == 1)
         lesson = Lesson(samples, params.neg_num, *_rates(graph, params), model_keys[order + 1])
         if isinstance(source, Corpus):
             source.teach(trainer, blocks, np.ones(graph.n), lesson, lambda share: report(share * samples))

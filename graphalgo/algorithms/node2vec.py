@@ -19,7 +19,9 @@ from graphalgo.kernels.corpus import Corpus, Shape
 from graphalgo.kernels.sampling import keys
 from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.skipgram import Trainer
+from graphalgo.kernels.spool import Vectors
 from graphalgo.kernels.walks import walker
+from graphalgo.kernels.workers import Workers
 
 _USUAL_ALPHA = 0.001
 _START_LENGTH = 0.2  # from word2vec's far shorter vectors, a good part of a single pass goes to growing them
@@ -52,18 +54,18 @@ class Params(BiasParams, ChoiceParams, TrainingParams):
             raise ParameterError(f"walk_length times window_size may be {_LARGEST_WALK:,} at most", "window_size")
 
 
-def node2vec(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
+def node2vec(graph: CSR, params: Params, job: Job) -> Vectors:
     """
     >>> triangles = CSR.from_edges(6, [0, 1, 2, 3, 4, 5], [1, 2, 0, 4, 5, 3])
     >>> vectors = node2vec(triangles, Params(dimension=8), Job(1, lambda done, total: None, lambda text: None))
     >>> bool(vectors[0] @ vectors[1] > vectors[0] @ vectors[3])
     True
     """
-    with training(job, params.learning_rate):
-        return _train(graph, params, job)
+    with training(job, params, params.learning_rate) as workers:
+        return _train(workers, graph, params, job)
 
 
-def _train(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
+def _train(workers: Workers, graph: CSR, params: Params, job: Job) -> Vectors:
     order_key, walk_key, start_key, lesson_key = keys(params.seed, 4)
     starts = np.arange(graph.n) if job.chosen is None else job.chosen
     starts = np.random.default_rng(order_key).permutation(starts[graph.connected[starts]])
@@ -92,7 +94,7 @@ def _train(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
         return np.zeros((graph.n, params.dimension), np.float32)
     blocks = cells.deal(visits * kept, cells.block_count(visits * kept), visits)
     start = Start(params.dimension, _START_LENGTH * (3 / params.dimension) ** 0.5, start_key)
-    trainer = Trainer(blocks, start, shared=False, threads=job.threads)
+    trainer = Trainer(workers, blocks, start, shared=False)
     samples = 0
     for loop in range(params.loop_num):
         lesson = whole.portion(loop, loop + 1, params.loop_num)

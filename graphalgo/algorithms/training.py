@@ -5,11 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from graphalgo.algorithms import CSR, AlgorithmError, EmbeddingParams, Job, ParameterError, param
+from graphalgo.cluster import workers_for
 from graphalgo.kernels.corpus import Shape
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.panels import row_width
 from graphalgo.kernels.schedule import DivergedError
 from graphalgo.kernels.walks import walker_bytes
+from graphalgo.kernels.workers import Workers
 
 _BLOCKS, _DEALING = 30, 50  # bytes for each node: what `cells.Blocks` holds, and what making it takes besides
 
@@ -31,10 +33,10 @@ class TrainingParams(EmbeddingParams):
 
 
 @contextmanager
-def training(job: Job, rate: float) -> Iterator[None]:
+def training(job: Job, params: TrainingParams, rate: float) -> Iterator[Workers]:
     try:
-        with announcing_compilation(job.notice):
-            yield
+        with announcing_compilation(job.notice), workers_for(params.cluster, job.threads) as workers:
+            yield workers
     except DivergedError:
         raise AlgorithmError(f"training diverged at learning_rate {rate}; try a lower one") from None
 

@@ -65,14 +65,14 @@ class Cluster(Workers):
         self.wait()
         super().begin(passes)
 
-    def put(self, value: object, place: int | None = None) -> Future[Any]:
+    def put(self, value: object, place: int = 0) -> Future[Any]:
         for attempts in reversed(range(_ATTEMPTS)):
             try:
                 name = self._name(type(value).__name__)
-                future: Future[Any] = self._client.scatter({name: value}, [self._address(place or 0)])[name]
+                future: Future[Any] = self._client.scatter({name: value}, [self._address(place)])[name]
                 self._futures.add(future)
                 self._put[future] = self._pin([future])
-                self._spread([future], [place or 0])
+                self._spread([future], [place])
                 break
             except (OSError, KeyError, CancelledError):  # the worker was lost before there was a second copy
                 if not attempts:

@@ -22,6 +22,12 @@ def panel(rows: int, columns: int) -> Panel:
     return raw[skip : skip + rows * width].reshape(rows, width)
 
 
+def copied(rows: NDArray[np.float32]) -> Panel:
+    copy = panel(*rows.shape)
+    copy[:] = rows
+    return copy
+
+
 def narrowed(spare: Panel, width: int) -> Panel:
     """A panel that is no wider, in the same memory."""
     return spare.reshape(-1)[: len(spare) * width].reshape(len(spare), width)

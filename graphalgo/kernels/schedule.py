@@ -3,8 +3,13 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from graphalgo.kernels.jit import helper
 from graphalgo.kernels.sampling import keys, mix
+
+_LARGEST = 1e4  # no trained value comes near this
 
 
 class DivergedError(ArithmeticError):
@@ -40,6 +45,12 @@ class Lesson:
     def tiles(self, size: int) -> int:
         """How many tiles of so many members times negatives it takes."""
         return round(self.samples * self.negatives / size)
+
+
+def checked(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
+    if not -_LARGEST < vectors.min() <= vectors.max() < _LARGEST:
+        raise DivergedError
+    return vectors
 
 
 def baseline(shared: bool) -> float:

@@ -1,126 +1,135 @@
-"""Skip-gram with negative sampling, with the same bytes on any number of threads.
+"""Skip-gram with negative sampling, with the same bytes on any number of threads or workers.
 
 Training is a series of sweeps. In each, every two blocks meet once (turns.py), and each is visited from the other
-(tape.py) for its share of the samples.
+(tape.py) for its share of the samples. Workers hold the blocks in groups (groups.py).
 """
 
 import math
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels import crew, tape, turns
+from graphalgo.kernels import groups
 from graphalgo.kernels.cells import Blocks, Pairs
+from graphalgo.kernels.groups import Group
 from graphalgo.kernels.jit import kernel
-from graphalgo.kernels.panels import panel, pieces
-from graphalgo.kernels.sampling import mix
-from graphalgo.kernels.schedule import DivergedError, Lesson, Start, baseline, due, initial, rate_at
-from graphalgo.kernels.steps import MEMBER_STEP, MEMBERS, STEPS
+from graphalgo.kernels.meetings import Plan, meet
+from graphalgo.kernels.panels import Panel, panel, pieces, row_width
+from graphalgo.kernels.schedule import Lesson, Start, baseline, checked, initial
+from graphalgo.kernels.spool import Vectors
+from graphalgo.kernels.steps import MEMBER_STEP, MEMBERS
+from graphalgo.kernels.team import Team
+from graphalgo.kernels.workers import Held, Workers, item
 
-# Samples for each node in a sweep. A longer visit is kinder to the cache, but when the two roles share one matrix,
-# two blocks that only repel each other for long drift apart, and quality falls.
+# Samples for each node in a sweep. A longer visit is kinder to the cache and to a network, but two blocks that only
+# repel each other for long drift apart, and quality falls: soonest when the two roles share one matrix.
 _SWEEP_SHARED, _SWEEP_SEPARATE = 16, 32
 _FEWEST_SWEEPS, _SHORTEST_VISIT = 8, 256
 _MANY_ROWS = 8000  # from here on, a tile may have twice the negatives at no cost in quality
 _MOST_CROWDING = 0.06
-_FLOATS_PER_SECOND = 3e10  # roughly; it sizes slices of work and has no effect on the result
 _LARGEST_VISIT = 5e8  # floats
-_SPINS = 40_000  # looks at the blocks' turns before an idle thread sleeps, in about 50 microseconds
-_OUTCOMES = {turns.NONE_FREE: crew.Outcome.WAITING, turns.ALL_DONE: crew.Outcome.FINISHED}
-_LARGEST = 1e4  # no trained value comes near this
+_PIECE = 1 << 19  # floats
+_FEWEST_LEGS, _LONGEST_LEG = 3, 32  # a leg is the steps that a lost worker may cost
 
 
-class Plan(NamedTuple):
-    """How much to train. Quotas are indexed [lower block, higher block, direction]."""
+def plan(blocks: Blocks, shares: NDArray[np.float64], lesson: Lesson, dimension: int, *, shared: bool) -> Plan:
+    """`shares` are those of the pairs."""
+    samples, rows, width = lesson.samples, int(blocks.bounds[-1]), row_width(dimension)
+    # A hub that stands in a tile many times pushes each negative as often from one stale position.
+    members = MEMBERS
+    while members > MEMBER_STEP and members * blocks.crowding * lesson.first_rate > _MOST_CROWDING:
+        members //= 2
+    negatives = 16 if rows >= _MANY_ROWS and members == MEMBERS else 8
+    per_node = min(_SWEEP_SHARED, 2 * len(shares)) if shared else _SWEEP_SEPARATE
+    busiest = max(shares.max(), blocks.shares.max())
+    sweeps = max(samples / (per_node * rows), _FEWEST_SWEEPS * lesson.part)
+    sweeps = min(sweeps, samples / (_SHORTEST_VISIT * shares.size))
+    sweeps = max(sweeps, samples * busiest * (lesson.negatives + 1) * width / _LARGEST_VISIT)
+    quotas = _quotas(shares, samples), _quotas(blocks.shares, lesson.tiles(members * negatives))
+    rates = lesson.first_rate, lesson.last_rate
+    return Plan(*quotas, math.ceil(sweeps), *rates, lesson.key, width, members, negatives, baseline(shared))
 
-    pairs: NDArray[np.int64]
-    tiles: NDArray[np.int64]
-    sweeps: int
-    first_rate: float
-    last_rate: float
-    key: int
+
+def leg(steps: int) -> int:
+    """After how many steps the groups are made secure, again and again."""
+    return min(-(-steps // _FEWEST_LEGS), _LONGEST_LEG)
 
 
 class Trainer:
     """A vector for each node, and another for its role as context unless the two are `shared`."""
 
-    def __init__(self, blocks: Blocks, start: Start, *, shared: bool, threads: int) -> None:
-        dimension = start.dimension
-        self._blocks, self._dimension, self._threads = blocks, dimension, threads
-        self._vertex = panel(int(blocks.bounds[-1]), dimension)
-        self._context = self._vertex if shared else panel(*self._vertex.shape)
-        self._means = panel(2 * len(blocks.shares), dimension).reshape(len(blocks.shares), 2, -1)
-        _randomise(self._vertex, start, 0, 0)  # compiles here, where Ctrl-C is heard
-        self._in_pieces(len(self._vertex), lambda rows: _randomise(self._vertex, start, rows.start, rows.stop))
+    def __init__(self, workers: Workers, blocks: Blocks, start: Start, *, shared: bool) -> None:
+        self._workers, self._blocks, self._dimension, self._shared = workers, blocks, start.dimension, shared
+        count, row_bytes = len(blocks.shares), 4 * row_width(start.dimension) * (2 - shared)
+        size = count // groups.count(workers, count, int(blocks.bounds[-1]), row_bytes)
+        owned = [range(first, first + size) for first in range(0, count, size)]
+        self._rows = [slice(*blocks.bounds[[own.start, own.stop]].tolist()) for own in owned]
+        self._lent: list[Held] = []  # what the last lesson gave the workers
+        calls = [(own, rows, start, shared) for own, rows in zip(owned, self._rows, strict=True)]
+        self._places = [group // 2 for group in range(len(owned))]
+        self._groups = workers.run(_begin, calls, self._places, passes=0)
 
     def train(self, pairs: Pairs, lesson: Lesson, progress: Callable[[int], None]) -> None:
-        model = self.model(lesson.first_rate)
-        plan = self.plan(model, pairs, lesson)
-        count = len(self._blocks.bounds) - 1
-        threads = min(self._threads, max(count // 2, 1))
-        state, done = np.zeros(count, np.int64), [0] * threads
-        scratch = [(np.zeros(tape.TAPE, np.int64), panel(1, STEPS)[0]) for _ in range(threads)]
+        workers, count = self._workers, len(self._groups)
+        planned = plan(self._blocks, pairs.shares, lesson, self._dimension, shared=self._shared)
+        if self._lent:
+            workers.secure(self._groups, [group // 2 for group in range(count)])
+            workers.forget(self._lent)
+        seats = [seat for seating in groups.seatings(count) for seat in enumerate(seating)]
+        cells = {meeting: workers.put(groups.pairs_of(pairs, meeting, count), place) for place, meeting in seats}
+        blocks, held_plan = workers.put(self._blocks), workers.put(planned)
+        self._lent = [blocks, held_plan, *cells.values()]
+        total = groups.step_count(count, planned.sweeps, remote=workers.remote)
+        workers.follow(lambda done: progress(int(done * lesson.samples)))
+        workers.begin(passes=total)
+        for number, step in enumerate(groups.steps(count, len(pairs.shares), planned.sweeps, remote=workers.remote)):
+            if number and not number % leg(total):
+                workers.secure(self._groups, step.places)
+            self._take(step, [(blocks, cells[meeting], held_plan) for meeting in step.meetings])
+        workers.wait()
 
-        def work(thread: int, seconds: float) -> crew.Outcome:
-            budget = int(seconds * _FLOATS_PER_SECOND)
-            status, trained = _work(model, self._blocks, pairs, plan, state, *scratch[thread], thread, threads, budget)
-            done[thread] += trained
-            return _OUTCOMES.get(status, crew.Outcome.MORE)
+    def _take(self, step: groups.Step, lessons: list[tuple[Held, ...]]) -> None:
+        workers, self._places = self._workers, step.places
+        calls = [
+            ([self._groups[group] for group in meeting], *lesson)
+            for meeting, lesson in zip(step.meetings, lessons, strict=True)
+        ]
+        met = workers.run(partial(meet, rounds=step.rounds, apart=workers.remote), calls)
+        parted = [(met[place], step.meetings[place].index(group)) for group, place in enumerate(self._places)]
+        self._groups = workers.run(item, parted, self._places, passes=0)
 
-        def report() -> None:
-            _check(self._vertex[self._blocks.bounds[:-1]])  # the hubs are the first to diverge
-            progress(sum(done))
-
-        work(0, 0)  # compiles here, where Ctrl-C is heard
-        crew.run(threads, work, report)
-
-    def model(self, rate: float) -> tape.Model:
-        # A hub that stands in a tile many times pushes each negative as often from one stale position.
-        members = MEMBERS
-        while members > MEMBER_STEP and members * self._blocks.crowding * rate > _MOST_CROWDING:
-            members //= 2
-        rows, width = self._vertex.shape
-        negatives = 16 if rows >= _MANY_ROWS and members == MEMBERS else 8
-        addresses = self._vertex.ctypes.data, self._context.ctypes.data
-        return tape.Model(*addresses, width, members, negatives, baseline(self._context is self._vertex), self._means)
-
-    def plan(self, model: tape.Model, pairs: Pairs, lesson: Lesson) -> Plan:
-        samples = lesson.samples
-        per_node = min(_SWEEP_SHARED, 2 * len(pairs.shares)) if self._context is self._vertex else _SWEEP_SEPARATE
-        busiest = max(pairs.shares.max(), self._blocks.shares.max())
-        sweeps = max(samples / (per_node * len(self._vertex)), _FEWEST_SWEEPS * lesson.part)
-        sweeps = min(sweeps, samples / (_SHORTEST_VISIT * pairs.shares.size))
-        sweeps = max(sweeps, samples * busiest * (lesson.negatives + 1) * model.width / _LARGEST_VISIT)
-        tiles = lesson.tiles(model.members * model.negatives)
-        quotas = _quotas(pairs.shares, samples), _quotas(self._blocks.shares, tiles)
-        return Plan(*quotas, math.ceil(sweeps), lesson.first_rate, lesson.last_rate, lesson.key)
-
-    def finish(self) -> NDArray[np.float32]:
+    def finish(self) -> Vectors:
         """A row for each node of the graph, zero if it has no edge. The contexts are freed to make room."""
-        self._context = self._vertex
-        rows = self._blocks.rows
-        vectors = np.empty((len(rows), self._dimension), np.float32)
+        workers, seated = self._workers, np.flatnonzero(self._blocks.rows >= 0)
+        held, self._groups = workers.run(_vertices, [(group,) for group in self._groups], self._places, passes=0), []
+        nodes, vectors = np.empty_like(seated), workers.vectors(len(self._blocks.rows), self._dimension)
+        nodes[self._blocks.rows[seated]] = seated
 
-        def copy(nodes: slice) -> None:
-            vectors[nodes] = _check(self._vertex[rows[nodes], : self._dimension])
+        def copy(matrix: Panel, homes: NDArray[np.intp], rows: slice) -> None:
+            vectors[homes[rows]] = checked(matrix[rows, : self._dimension])
 
-        self._in_pieces(len(rows), copy)
-        vectors[rows < 0] = 0
+        for rows, matrix in zip(self._rows, workers.get(held), strict=True):
+            workers.map(partial(copy, matrix, nodes[rows]), _pieces(matrix))
+        workers.secure([])
+        workers.forget(self._lent)
         return vectors
 
-    def _in_pieces(self, count: int, job: Callable[[slice], None]) -> None:
-        step = max(2**19 // self._vertex.shape[1], 1)
-        with ThreadPoolExecutor(self._threads) as pool:
-            list(pool.map(job, pieces(count, step)))
+
+def _pieces(matrix: Panel) -> list[slice]:
+    return pieces(len(matrix), max(_PIECE // matrix.shape[1], 1))
 
 
-def _check(vectors: NDArray[np.float32]) -> NDArray[np.float32]:
-    if not -_LARGEST < vectors.min() <= vectors.max() < _LARGEST:
-        raise DivergedError
-    return vectors
+def _begin(team: Team, own: range, rows: slice, start: Start, shared: bool) -> Group:
+    matrices = tuple(panel(rows.stop - rows.start, start.dimension) for _ in range(2 - shared))
+    _randomise(matrices[0][:0], start, 0)  # compiles here, where Ctrl-C is heard
+    team.map(lambda piece: _randomise(matrices[0][piece], start, rows.start + piece.start), _pieces(matrices[0]))
+    return Group(own, matrices, np.zeros((len(own), 2, matrices[0].shape[1]), np.float32))
+
+
+def _vertices(team: Team, group: Group) -> Panel:
+    return group.matrices[0]
 
 
 def _quotas(shares: NDArray[np.float64], total: int) -> NDArray[np.int64]:
@@ -132,47 +141,7 @@ def _quotas(shares: NDArray[np.float64], total: int) -> NDArray[np.int64]:
 
 
 @kernel
-def _randomise(matrix: NDArray[np.float32], start: Start, low: int, high: int) -> None:
-    for row in range(low, high):
+def _randomise(matrix: Panel, start: Start, first: int) -> None:
+    for row in range(len(matrix)):
         for column in range(start.dimension):
-            matrix[row, column] = initial(start, row, column)
-
-
-@kernel
-def _work(
-    model: tape.Model,
-    blocks: Blocks,
-    pairs: Pairs,
-    plan: Plan,
-    state: NDArray[np.int64],
-    addresses: NDArray[np.int64],
-    steps: NDArray[np.float32],
-    worker: int,
-    workers: int,
-    budget: int,
-) -> tuple[int, int]:
-    """Train meetings until the budget is spent or none can start. Gives what `claim` last did, and the samples."""
-    count = len(state)
-    rounds, low, trained, idle = plan.sweeps * count, 0, 0, 0
-    while budget > 0:
-        claimed, round_ = turns.claim(state, rounds, worker, workers)
-        if claimed < 0:
-            idle += count
-            if claimed == turns.ALL_DONE or idle > _SPINS:
-                return claimed, trained
-            continue
-        low, high, sweep, idle = claimed, turns.partner(count, claimed, round_), round_ // count, 0
-        rate = rate_at(plan.first_rate, plan.last_rate, round_, rounds)
-        for flip in range(2):
-            key = mix(plan.key, (low * count + high) * 2 + flip)
-            pair_quota, tile_quota = plan.pairs[low, high, flip], plan.tiles[low, high, flip]
-            first = due(pair_quota, sweep, plan.sweeps, key)
-            samples = due(pair_quota, sweep + 1, plan.sweeps, key) - first
-            tiles = due(tile_quota, sweep + 1, plan.sweeps, key) - due(tile_quota, sweep, plan.sweeps, key)
-            source, target = (high, low) if flip else (low, high)
-            visit = tape.Visit(source, target, flip, first, samples, tiles, rate, mix(key, sweep))
-            tape.train(model, blocks, pairs, visit, addresses, steps)
-            trained += samples
-            budget -= (3 * samples + tiles * model.members * model.negatives + 1) * (model.width + 32)
-        turns.release(state, low, round_)
-    return low, trained
+            matrix[row, column] = initial(start, first + row, column)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels.panels import GRAIN, Panel, narrowed, panel, pieces
+from graphalgo.kernels.panels import GRAIN, Panel, copied, narrowed, panel, pieces
 from graphalgo.kernels.simd import LINE
 from graphalgo.kernels.team import Team
 from graphalgo.kernels.workers import Held, Workers
@@ -167,15 +167,13 @@ def _write(work: Callable[..., None], team: Team, old: Panel | None, shape: tupl
 
 
 def _edit(work: Callable[..., None], apart: bool, team: Team, old: Panel, *given: Any) -> Panel:
-    out = _copy(team, old, slice(None)) if apart else old
+    out = copied(old) if apart else old
     work(team, out, *given)
     return out
 
 
 def _copy(team: Team, whole: Panel, where: Any) -> Panel:
-    out = panel(*whole[where].shape)
-    out[:] = whole[where]
-    return out
+    return copied(whole[where])
 
 
 def _side_by_side(team: Team, out: Panel, tiles: Sequence[Panel]) -> None:

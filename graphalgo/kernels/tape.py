@@ -24,7 +24,7 @@ _NEAREST, _FARTHEST = 32, 96  # how many rows prefetching runs ahead; any farthe
 
 
 class Model(NamedTuple):
-    vertex: int  # the address of each matrix; in first order they are one
+    vertex: int  # the address of row 0 in each matrix; in first order they are one
     context: int
     width: int
     members: int  # the shape of a tile

@@ -30,8 +30,8 @@ class Workers(Team):
     remote = False  # if so, a task may be run again, and must leave its arguments as they were
     room = sys.maxsize  # the bytes that a worker's running tasks should keep within
 
-    def put(self, value: object, place: int | None = None) -> Held:
-        """Give a value to one worker or to all. It is safe from the loss of a worker, and stays until `forget`."""
+    def put(self, value: object, place: int = 0) -> Held:
+        """Give a value to the worker at a place; others fetch it if they need it. It is safe from the loss of a worker, and stays until `forget`."""
         return value
 
     def forget(self, held: Iterable[Held]) -> None:
