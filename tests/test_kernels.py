@@ -12,11 +12,12 @@ from scipy.stats import chisquare
 from support import ROOT, adjacency, random_graph
 
 from graphalgo.graph import CSR
-from graphalgo.kernels import cells, skipgram, steps, tape, turns
+from graphalgo.kernels import cells, meetings, skipgram, steps, tape, turns
 from graphalgo.kernels.panels import panel
 from graphalgo.kernels.sampling import alias_tables
 from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.simd import LANES
+from graphalgo.kernels.workers import Workers
 
 RATE = 0.3
 
@@ -113,20 +114,26 @@ def test_alias_tables_hold_exactly_the_weights():
         )
 
 
-def trainer_for(graph, count, threads=1, dimension=16, shared=False):
+def dealt(graph, count):
     blocks = cells.deal(graph.degrees, count)
-    return (
-        skipgram.Trainer(blocks, Start(dimension, 0.03, 1), shared=shared, threads=threads),
-        blocks,
-        cells.edge_pairs(graph, blocks, 2),
-    )
+    return blocks, cells.edge_pairs(graph, blocks, 2)
+
+
+def trained(graph, count, lesson, threads=1, dimension=16, shared=False):
+    """The vectors, and the matrices by row."""
+    blocks, pairs = dealt(graph, count)
+    with Workers(threads) as workers:
+        trainer = skipgram.Trainer(workers, blocks, Start(dimension, 0.03, 1), shared=shared)
+        trainer.train(pairs, lesson, lambda done: None)
+        matrices = [matrix[blocks.rows] for matrix in trainer._groups[0].matrices]
+        return trainer.finish(), matrices
 
 
 def test_edge_and_negative_frequencies_follow_their_distributions():
     graph, samples = random_graph(40, 90), 400_000
-    trainer, blocks, pairs = trainer_for(graph, 4)
-    model = trainer.model(0.001)
-    plan = trainer.plan(model, pairs, Lesson(samples, 5, 0.001, 0.001, 3))
+    blocks, pairs = dealt(graph, 4)
+    plan = skipgram.plan(blocks, pairs.shares, Lesson(samples, 5, 0.001, 0.001, 3), 16, shared=False)
+    model = tape.Model(0, 1 << 20, plan.width, plan.members, plan.negatives, 0.0, np.zeros((4, 2, 16), np.float32))
     node_of_row = np.argsort(blocks.rows)[1:]
     pulled, pushed = np.zeros((2, graph.n, graph.n))
     addresses = np.zeros(4 * samples, np.int64)
@@ -157,31 +164,31 @@ def test_edge_and_negative_frequencies_follow_their_distributions():
 
 @pytest.mark.parametrize("samples", [1, 17, 123_457])
 def test_training_draws_exactly_the_samples(samples, monkeypatch):
-    counts, work = [], skipgram._work
+    counts, work = [], meetings._work
 
     def counting(*arguments):
         status, trained = work(*arguments)
         counts.append(trained)
         return status, trained
 
-    monkeypatch.setattr(skipgram, "_work", counting)
-    trainer, _, pairs = trainer_for(random_graph(600, 2000), 4, threads=2)
-    trainer.train(pairs, Lesson(samples, 3, 0.02, 0.01, 5), lambda done: None)
+    monkeypatch.setattr(meetings, "_work", counting)
+    trained(random_graph(600, 2000), 4, Lesson(samples, 3, 0.02, 0.01, 5), threads=2)
     assert sum(counts) == samples
 
 
 @pytest.mark.parametrize("samples", [2**32 + 1, 10**15])
 def test_a_plan_counts_beyond_32_bits(samples):
-    trainer, _, pairs = trainer_for(random_graph(600, 2000), 4)
-    assert trainer.plan(trainer.model(0.02), pairs, Lesson(samples, 1000, 0.02, 0.01, 5)).pairs.sum() == samples
+    blocks, pairs = dealt(random_graph(600, 2000), 4)
+    plan = skipgram.plan(blocks, pairs.shares, Lesson(samples, 1000, 0.02, 0.01, 5), 16, shared=False)
+    assert plan.pairs.sum() == samples
 
 
 def test_row_addresses_count_beyond_32_bits():
-    trainer, blocks, pairs = trainer_for(CSR.from_edges(2, [0], [1]), 1)
+    blocks, pairs = dealt(CSR.from_edges(2, [0], [1]), 1)
     far = pairs._replace(ends=np.array([20_000_000, 19_999_999], np.int32))
     addresses = np.zeros(100, np.int64)
     draw(
-        trainer.model(0.01)._replace(vertex=0, context=0, width=128),
+        tape.Model(0, 0, 128, 16, 8, 0.0, np.zeros((1, 2, 128), np.float32)),
         blocks,
         far,
         tape.Visit(0, 0, 0, 2**40, 1, 0, 0.0, 1),
@@ -212,11 +219,8 @@ def test_no_two_meetings_hold_one_block_and_each_block_keeps_its_order():
 
 @pytest.mark.parametrize("shared", [True, False])
 def test_many_blocks_give_the_same_bytes_on_any_threads(shared):
-    results = set()
-    for threads in (1, 2, 3, 8):
-        trainer, _, pairs = trainer_for(random_graph(20_000, 60_000), 16, threads, dimension=20, shared=shared)
-        trainer.train(pairs, Lesson(2_000_000, 5, 0.025, 0.0001, 5), lambda done: None)
-        results.add(trainer.finish().tobytes())
+    graph, lesson = random_graph(20_000, 60_000), Lesson(2_000_000, 5, 0.025, 0.0001, 5)
+    results = {trained(graph, 16, lesson, threads, 20, shared)[0].tobytes() for threads in (1, 2, 3, 8)}
     assert len(results) == 1
 
 
@@ -225,9 +229,9 @@ def test_second_order_reaches_the_optimum_of_its_objective():
     source, target = np.triu_indices(6, 1)
     weights = np.zeros((6, 6))
     weights[source, target] = weights[target, source] = np.random.default_rng(0).uniform(1, 6, 15)
-    trainer, blocks, pairs = trainer_for(CSR.from_edges(6, source, target, weights[source, target]), 2)
-    trainer.train(pairs, Lesson(4_000_000, 2, 0.02, 1e-6, 5), lambda done: None)
-    dots = (trainer._vertex @ trainer._context.T)[np.ix_(blocks.rows, blocks.rows)]
+    graph = CSR.from_edges(6, source, target, weights[source, target])
+    _, (vertex, context) = trained(graph, 2, Lesson(4_000_000, 2, 0.02, 1e-6, 5))
+    dots = vertex @ context.T
     degrees = weights.sum(axis=1)
     best = weights / (2 * np.outer(degrees, degrees**0.75 / np.sum(degrees**0.75)))
     np.testing.assert_allclose(dots[weights > 0], np.log(best[weights > 0]), atol=0.1)
@@ -246,8 +250,7 @@ def test_first_order_reaches_the_optimum_of_its_objective():
         slope = weights * sigmoid(-best @ best.T) - 2 * chance * sigmoid(best @ best.T)
         best += 0.002 * (slope + slope.T) @ best
 
-    trainer, _, pairs = trainer_for(CSR.from_edges(12, source, target, values), 2, shared=True)
-    trainer.train(pairs, Lesson(4_000_000, 2, 0.01, 1e-6, 5), lambda done: None)
-    vectors = trainer.finish()
+    lesson = Lesson(4_000_000, 2, 0.01, 1e-6, 5)
+    vectors, _ = trained(CSR.from_edges(12, source, target, values), 2, lesson, shared=True)
     assert np.abs(best @ best.T).max() > 0.4
     np.testing.assert_allclose(vectors @ vectors.T, best @ best.T, atol=0.06)

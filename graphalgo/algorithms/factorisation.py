@@ -1,32 +1,28 @@
-"""What NetMF and NetSMF share: the matrix that DeepWalk factorises, and the way from it to vectors.
+"""What NetMF and NetSMF share: the way from a matrix (matrices.py) to vectors, and the memory that it takes."""
 
-With P = D⁻¹A, a window T and b negatives, the matrix is log max(1, vol(G) / (b T) (P + P² + ... + P^T) D⁻¹).
-"""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.algorithms import CSR, EmbeddingParams, Estimate, Job, param
+from graphalgo.algorithms import CSR, Estimate, Job, WorkerEstimate
 from graphalgo.algorithms.interface import NEGLIGIBLE
+from graphalgo.algorithms.matrices import MatrixParams, is_empty, neighbours
 from graphalgo.cluster import workers_for
-from graphalgo.kernels import chain, products, strips, svd, tall
+from graphalgo.kernels import chain, strips, svd, tall
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.panels import Panel, pieces, row_width, to_unit_length
-from graphalgo.kernels.products import Block, Rows
-from graphalgo.kernels.propagation import propagate
+from graphalgo.kernels.propagation import PANELS, propagate
 from graphalgo.kernels.sampling import keys
+from graphalgo.kernels.simd import LINE
 from graphalgo.kernels.spool import Vectors
 from graphalgo.kernels.svd import Matrix
-from graphalgo.kernels.tall import Part, Tall
+from graphalgo.kernels.tall import Tall
 from graphalgo.kernels.team import Team
-from graphalgo.kernels.workers import Held, Workers
+from graphalgo.kernels.workers import Workers
 
-PROPAGATE_HELP = "Smooth the vectors over the graph afterwards, as ProNE does, and give them unit length."
 _FAINT = 1e-3  # a matrix with no larger entry is rounding noise
 _RESIDUE = 1e-3  # of the usual row's length
 _PIECE = 4096  # rows
@@ -34,82 +30,13 @@ _PIECE = 4096  # rows
 Build = Callable[[Workers, CSR, int], Matrix | None]  # of the renumbered graph, from a random key; None if empty
 
 
-@dataclass(frozen=True, kw_only=True)
-class MatrixParams(EmbeddingParams):
-    window: int = param(10, ge=1, le=1000, help="The longest walk that relates two nodes. 1 gives LINE's matrix.")
-    neg_num: float = param(
-        1, ge=0.001, le=10**6, aliases=["neg_number"], help="Keep the pairs that meet over so many times chance."
-    )
-    propagate: bool = param(False, help=PROPAGATE_HELP)
-
-
 class Footprint(NamedTuple):
     """A matrix's bytes."""
 
     kept: int
     building: int  # the most that is held while it is made, itself included
-
-
-def parts(workers: Workers, graph: CSR, params: MatrixParams, entries: int | None) -> list[Part]:
-    """How to cut the rows of a sparse matrix with at most so many entries. A dense one, with none, is kept whole."""
-    width = svd.basis_width(graph.n, params.dimension + svd.SPARE)
-    count = 1 if entries is None else tall.part_count(workers, 8 * entries + 4 * graph.n * width)
-    return tall.cut(graph.indptr, width, count)
-
-
-def sparse(cut: Sequence[Part], blocks: Sequence[Held]) -> Matrix:
-    return Matrix(cut, blocks, _sparse_product, _largest_in_blocks)
-
-
-def _sparse_product(team: Team, out: Panel, blocks: Sequence[Block], dense: Sequence[Panel]) -> None:
-    products.product(team, blocks, products.stack(dense), out)
-
-
-def _largest_in_blocks(team: Team, blocks: Sequence[Block]) -> float:
-    return max(team.map(lambda block: block.values[block.indptr[0] : block.indptr[-1]].max(initial=0), blocks))
-
-
-def dense(workers: Workers, graph: CSR, params: MatrixParams, make: Callable[..., strips.Strips], *given: object) -> Matrix:
-    """What `make(team, *given)` makes, on one worker."""
-    workers.begin(passes=1)
-    return Matrix(parts(workers, graph, params, None), workers.run(make, [given]), strips.product, _largest_in_strips)
-
-
-def _largest_in_strips(team: Team, half: strips.Strips) -> float:
-    return float(max(team.map(np.max, half)))
-
-
-def exact(workers: Workers, graph: CSR, params: MatrixParams) -> Matrix:
-    if params.window == 1:
-        return _neighbours(workers, graph, params)
-    return dense(workers, graph, params, strips.exact, workers.put(graph), params.window, params.neg_num)
-
-
-def _neighbours(workers: Workers, graph: CSR, params: MatrixParams) -> Matrix:
-    """With a window of 1, the only entries are the edges'."""
-    workers.begin(passes=1)
-    logs = np.log(graph.degrees)
-    values = np.log(graph.weights) - chain.along_edges(graph, logs) - logs[graph.indices]
-    values = np.maximum(values + np.log(graph.degrees.sum() / params.neg_num), 0).astype(np.float32)
-    cut, held = parts(workers, graph, params, len(values)), []
-    for place, part in enumerate(cut):
-        indptr = graph.indptr[part.first : part.rows.stop + 1]
-        own = slice(indptr[0], indptr[-1])
-        held.append(workers.put(Rows(indptr - indptr[0], graph.indices[own], values[own]), place))
-    return Matrix(cut, held, _rows_product, _largest_in_rows)
-
-
-def _rows_product(team: Team, out: Panel, rows: Rows, dense: Sequence[Panel]) -> None:
-    _sparse_product(team, out, products.split(*rows), dense)
-
-
-def _largest_in_rows(team: Team, rows: Rows) -> float:
-    return float(rows.values.max())
-
-
-def is_empty(graph: CSR, params: MatrixParams) -> bool:
-    """In a star, a walk of even length is everywhere exactly as often as chance has it. A sample would be noise."""
-    return params.window % 2 == 0 and params.neg_num >= 1 and chain.alternates(graph)
+    shared: int = 0  # what each worker needs in order to make its part
+    whole: bool = False  # one worker has it all
 
 
 def embed(graph: CSR, params: MatrixParams, job: Job, build: Build, work: int, stages: int = 1) -> Vectors:
@@ -117,10 +44,11 @@ def embed(graph: CSR, params: MatrixParams, job: Job, build: Build, work: int, s
     matrix_key, svd_key = keys(params.seed, 2)
     with announcing_compilation(job.notice), workers_for(params.cluster, job.threads) as workers:
         workers.follow(lambda done: job.progress(int(done * work), work), stages + 1 + params.propagate)
+        workers.require(_least(graph, params))
         nodes, linked = chain.heaviest_first(graph)
         matrix = None if is_empty(linked, params) else build(workers, linked, matrix_key)
         if not matrix or _largest(workers, matrix) < _FAINT:
-            matrix = _neighbours(workers, linked, params)
+            matrix = neighbours(workers, linked, params)
             advice = "the matrix of window: 1 is used instead" if _largest(workers, matrix) else "try a lower neg_num"
             job.notice(f"no pair of nodes meets over {params.neg_num:g} x as often as by chance; {advice}")
         vectors = svd.factorise(workers, matrix, params.dimension, svd_key)
@@ -181,8 +109,9 @@ def _deliver(vectors: Tall, nodes: NDArray[np.int64], result: Vectors) -> Vector
     signs = np.where(highs.max(axis=0) < -lows.min(axis=0), np.float32(-1), np.float32(1))
 
     def place(values: Panel, homes: NDArray[np.int64], rows: slice) -> None:
-        signed = values[rows, :dimension] * signs + np.float32(0)  # the sum turns -0 into 0
-        result[homes[rows]] = np.pad(signed, ((0, 0), (0, dimension - len(signs)))) if len(signs) < dimension else signed
+        signed = np.zeros((rows.stop - rows.start, dimension), np.float32)
+        signed[:, : len(signs)] += values[rows, :dimension] * signs  # the sum turns -0 into 0
+        result[homes[rows]] = signed
 
     for homes, values in zip(vectors.of_rows(nodes), workers.get(vectors.held), strict=True):
         workers.map(partial(place, values, homes), pieces(len(homes), _PIECE))
@@ -193,24 +122,60 @@ def linked_nodes(graph: CSR) -> int:
     return int(np.count_nonzero(graph.connected))
 
 
-def estimate_exact(graph: CSR, params: MatrixParams) -> Estimate:
+def exact_footprint(graph: CSR, params: MatrixParams) -> Footprint:
     n, arcs = linked_nodes(graph), 2 * graph.edges
     if params.window == 1:
-        return Estimate(peak(graph, params, Footprint(4 * arcs, 32 * arcs)), arcs, "entries")
-    entries = strips.floats(n)
-    scratch = 8 * n * strips.WALKED * min(params.threads or 1, n // strips.SIDE + 1)
-    footprint = Footprint(4 * entries, max(4 * entries + 4 * arcs + scratch, 20 * arcs))
-    return Estimate(peak(graph, params, footprint), entries, "entries")
+        return Footprint(4 * arcs, 32 * arcs)
+    kept, scratch = 4 * strips.floats(n), 8 * n * strips.WALKED * min(params.threads or 1, n // strips.SIDE + 1)
+    return Footprint(kept, max(kept + 4 * arcs + scratch, 20 * arcs), 12 * arcs + 8 * n, whole=True)
+
+
+def estimate_exact(graph: CSR, params: MatrixParams) -> Estimate:
+    entries = 2 * graph.edges if params.window == 1 else strips.floats(linked_nodes(graph))
+    return Estimate(peak(graph, params, exact_footprint(graph, params)), entries, "entries")
 
 
 def peak(graph: CSR, params: MatrixParams, matrix: Footprint) -> int:
-    """The most bytes that `embed` holds at once."""
+    """The most bytes that `embed` holds at once in this process."""
     n, arcs, result = linked_nodes(graph), 2 * graph.edges, 4 * graph.n * params.dimension
     if not n:
         return result
     width = svd.basis_width(n, params.dimension + svd.SPARE)
     vectors, scratch = 4 * n * width, svd.scratch(n, width, params.threads or 1)
+    if params.cluster is not None:  # it prepares what the workers share, and then takes a part or two at a time
+        preparing = max(2 * matrix.shared, 32 * arcs if params.window == 1 else 22 * arcs)
+        return 12 * arcs + 32 * n + scratch + max(preparing, min(result, 2 * tall.LARGEST_PART))
     phases = [matrix.building, matrix.kept + 2 * vectors + scratch, vectors + result]
     if params.propagate:  # while its matrix is made, and while it is used
         phases += [vectors + 22 * arcs, vectors + 8 * arcs + 8 * n * min(row_width(params.dimension), width) + scratch]
     return 12 * arcs + 32 * n + max(phases)  # with the renumbered graph
+
+
+def on_cluster(graph: CSR, params: MatrixParams, matrix: Footprint) -> WorkerEstimate:
+    """docs/cluster.md explains the sums."""
+    n = max(linked_nodes(graph), 1)
+    width = svd.basis_width(n, params.dimension + svd.SPARE)
+    basis, vectors = 4 * n * width, 4 * n * min(row_width(params.dimension), width)
+    walk = _walk_bytes(graph) * params.propagate
+    with workers_for(params.cluster, params.threads or 1) as workers:
+        holders = 1 if matrix.whole else min(workers.count, tall.share_count(n, width))
+        strips_ = 1 if matrix.whole else len(tall.strips(workers, width, 4 * n))
+    spare = workers.count > 1
+    product = basis * (max(holders - 1, spare) + (spare and strips_ > 1))
+    moved = svd.product_count(n, width) * product + spare * vectors + matrix.shared * max(holders - 1, spare)
+    if params.propagate:
+        moved += 2 * vectors * (workers.count - 1) // workers.count + walk * (workers.count - 1)
+    factorising = (matrix.kept + basis * (2 + spare)) // holders + basis // strips_
+    filtering = vectors * (1 + spare) // holders + (PANELS + 1) * vectors // min(workers.count, width // LINE) + walk
+    memory = matrix.shared + max(factorising, filtering * params.propagate)
+    return WorkerEstimate(workers.count, memory, workers.limit, moved)
+
+
+def _least(graph: CSR, params: MatrixParams) -> int:
+    """The bytes that a worker cannot spill, with the narrowest strips."""
+    strip = 4 * LINE * linked_nodes(graph)
+    return _walk_bytes(graph) + strip * (PANELS + 1 if params.propagate else 1)
+
+
+def _walk_bytes(graph: CSR) -> int:
+    return 16 * (graph.edges + linked_nodes(graph))

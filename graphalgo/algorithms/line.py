@@ -13,9 +13,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, param
+from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, WorkerEstimate, param
 from graphalgo.algorithms.interface import NEGLIGIBLE
-from graphalgo.algorithms.training import TrainingParams, footprint, training
+from graphalgo.algorithms.training import TrainingParams, demands, footprint, training
+from graphalgo.cluster import workers_for
 from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.corpus import Corpus, Shape
@@ -113,10 +114,22 @@ def _train(workers: Workers, graph: CSR, params: Params, job: Job) -> list[Vecto
 
 def estimate(graph: CSR, params: Params) -> Estimate:
     parts, result = _parts(params), 4 * graph.n * params.dimension
-    memory = footprint(graph, parts[0][1], shared=params.train_order == 1, walks=_walks(graph, params))
-    if len(parts) > 1:  # the first half waits for the second, and then both are joined
+    remote = params.cluster is not None
+    memory = footprint(graph, parts[0][1], shared=params.train_order == 1, walks=_walks(graph, params), remote=remote)
+    if len(parts) > 1 and not remote:  # the first half waits for the second, and then both are joined
         memory += result
     return Estimate(memory, _samples(graph, params) * len(parts), "samples")
+
+
+def on_cluster(graph: CSR, params: Params) -> WorkerEstimate:
+    lesson, walks = Lesson(_samples(graph, params), params.neg_num, *_rates(graph, params), 0), _walks(graph, params)
+    with workers_for(params.cluster, params.threads or 1) as workers:
+        each = [
+            demands(workers, graph, lesson, dimension, shared=order == 1, walks=walks) if graph.edges else (0, 0)
+            for order, dimension in _parts(params)
+        ]
+    memories, moved = zip(*each, strict=True)
+    return WorkerEstimate(workers.count, max(memories), workers.limit, sum(moved))
 
 
 def resolve(graph: CSR, params: Params) -> Params:
@@ -165,4 +178,6 @@ def _warn_of_too_few(graph: CSR, samples: int, notice: Callable[[str], None]) ->
         notice(f"{counted(int(rare), 'node')} may keep the random start: such light edges are drawn less than once")
 
 
-LINE = Algorithm("line", "Embeds nodes by first- or second-order proximity.", Params, line, estimate, resolve)
+LINE = Algorithm(
+    "line", "Embeds nodes by first- or second-order proximity.", Params, line, estimate, resolve, on_cluster=on_cluster
+)

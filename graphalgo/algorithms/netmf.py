@@ -1,4 +1,4 @@
-"""NetMF: U√Σ of the matrix that DeepWalk factorises, which factorisation.py states.
+"""NetMF: U√Σ of the matrix that DeepWalk factorises, which matrices.py states.
 
 The sum of powers in it is either exact, or taken over the top eigenpairs of D^-½ A D^-½ alone.
 
@@ -11,8 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, factorisation, netsmf, param
-from graphalgo.algorithms.factorisation import Footprint, MatrixParams
+from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, factorisation, matrices, netsmf, param
+from graphalgo.algorithms.factorisation import Footprint
+from graphalgo.algorithms.matrices import MatrixParams
 from graphalgo.kernels import chain, spectrum, strips, svd
 from graphalgo.kernels.panels import Panel
 from graphalgo.kernels.spool import Vectors
@@ -38,7 +39,7 @@ def netmf(graph: CSR, params: Params, job: Job) -> Vectors:
     exact = _is_exact(graph, params)
 
     def build(team: Workers, linked: CSR, key: int) -> Matrix | None:
-        return factorisation.exact(team, linked, params) if exact else _approximate(team, linked, params, key)
+        return matrices.exact(team, linked, params) if exact else _approximate(team, linked, params, key)
 
     return factorisation.embed(graph, params, job, build, estimate(graph, params).work, stages=1 if exact else 2)
 
@@ -70,7 +71,7 @@ def _approximate(team: Workers, graph: CSR, params: Params, key: int) -> Matrix 
         return None
     factor = factor[:, : max(widest)]
     svd.scale_rows(team, factor, np.sqrt(chain.rarities(graph.degrees, params.neg_num)))
-    return factorisation.dense(team, graph, params, strips.low_rank, factor, components, base[components])
+    return matrices.dense(team, graph, params, strips.low_rank, factor, components, base[components])
 
 
 def estimate(graph: CSR, params: Params) -> Estimate:

@@ -1,4 +1,4 @@
-"""NetSMF: U√Σ of a sparse estimate, from random walks, of the matrix that factorisation.py states.
+"""NetSMF: U√Σ of a sparse estimate, from random walks, of the matrix that matrices.py states.
 
 Qiu, Dong, Ma, Li, Wang, Wang and Tang, 2019. NetSMF: Large-Scale Network Embedding as Sparse Matrix Factorization.
 """
@@ -6,8 +6,19 @@ Qiu, Dong, Ma, Li, Wang, Wang and Tang, 2019. NetSMF: Large-Scale Network Embedd
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, factorisation, param
-from graphalgo.algorithms.factorisation import PROPAGATE_HELP, Footprint, MatrixParams
+from graphalgo.algorithms import (
+    CSR,
+    Algorithm,
+    Estimate,
+    Job,
+    ParameterError,
+    WorkerEstimate,
+    factorisation,
+    matrices,
+    param,
+)
+from graphalgo.algorithms.factorisation import Footprint
+from graphalgo.algorithms.matrices import PROPAGATE_HELP, MatrixParams
 from graphalgo.errors import counted
 from graphalgo.kernels import sparsifier
 from graphalgo.kernels.spool import Vectors
@@ -49,15 +60,15 @@ def netsmf(graph: CSR, params: Params, job: Job) -> Vectors:
     def build(workers: Workers, linked: CSR, key: int) -> Matrix:
         if not samples:
             job.notice("the matrix is exact, since that is cheap here; give rounds to sample it")
-            return factorisation.exact(workers, linked, params)
+            return matrices.exact(workers, linked, params)
         counts = sparsifier.walk_counts(linked, samples, params.window)
         least = ", and a walk from every node" if 2 * samples < linked.n * params.window else ""
         rounds = samples / params.window / graph.edges
         job.notice(f"drawing {counted(samples, 'path sample')} (rounds: {rounds:g}){least}")
         walks = sparsifier.plan(linked, counts, params.window, params.neg_num, key)
-        parts, shared = factorisation.parts(workers, linked, params, int(walks.room.sum())), workers.put(walks)
+        parts, shared = matrices.parts(workers, linked, params, int(walks.room.sum())), workers.put(walks)
         workers.begin(passes=1)
-        return factorisation.sparse(parts, workers.run(sparsifier.sample, [(shared, part) for part in parts]))
+        return matrices.sparse(parts, workers.run(sparsifier.sample, [(shared, part) for part in parts]))
 
     return factorisation.embed(graph, params, job, build, samples or factorisation.estimate_exact(graph, params).work)
 
@@ -94,12 +105,28 @@ def _rounds(graph: CSR, window: int) -> int:
 
 
 def estimate(graph: CSR, params: Params) -> Estimate:
-    samples = resolve(graph, params).samples
-    if not samples or not graph.edges:
+    params = _in_effect(graph, params)
+    if not params.samples:
         return factorisation.estimate_exact(graph, params)
-    if factorisation.is_empty(graph, params):
-        return factorisation.estimate_exact(graph, replace(params, window=1))
-    return Estimate(factorisation.peak(graph, params, _footprint(graph, params, samples)), samples, "path samples")
+    return Estimate(
+        factorisation.peak(graph, params, _footprint(graph, params, params.samples)), params.samples, "path samples"
+    )
+
+
+def on_cluster(graph: CSR, params: Params) -> WorkerEstimate:
+    params = _in_effect(graph, params)
+    footprint = (
+        _footprint(graph, params, params.samples) if params.samples else factorisation.exact_footprint(graph, params)
+    )
+    return factorisation.on_cluster(graph, params, footprint)
+
+
+def _in_effect(graph: CSR, params: Params) -> Params:
+    """Those of the matrix that will be factorised."""
+    params = resolve(graph, params)
+    if not graph.edges or (params.samples and matrices.is_empty(graph, params)):
+        return replace(params, window=1, rounds=None, samples=None)
+    return params
 
 
 def _footprint(graph: CSR, params: Params, samples: int) -> Footprint:
@@ -107,7 +134,8 @@ def _footprint(graph: CSR, params: Params, samples: int) -> Footprint:
     kept = 8 * sparsifier.entries(graph, counts, params.window, params.neg_num) + 8 * n
     tables = 16 * graph.edges * graph.weighted
     # Each node has a count of walks, a room and a rarity, and two counters on every thread.
-    return Footprint(kept, tables + max(kept, tables) + n * (28 + 8 * min(params.threads or 1, MOST_THREADS)))
+    building = tables + max(kept, tables) + n * (28 + 8 * min(params.threads or 1, MOST_THREADS))
+    return Footprint(kept, building, shared=8 * graph.edges + tables + 28 * n)
 
 
 def smaller(graph: CSR, params: Params) -> Iterator[tuple[str, int]]:
@@ -125,5 +153,12 @@ def smaller(graph: CSR, params: Params) -> Iterator[tuple[str, int]]:
 
 
 NETSMF = Algorithm(
-    "netsmf", "Factorises a sparse sample of DeepWalk's matrix.", Params, netsmf, estimate, resolve, smaller=smaller
+    "netsmf",
+    "Factorises a sparse sample of DeepWalk's matrix.",
+    Params,
+    netsmf,
+    estimate,
+    resolve,
+    smaller=smaller,
+    on_cluster=on_cluster,
 )

@@ -24,8 +24,8 @@ from graphalgo.errors import AlgorithmError
 from graphalgo.kernels.spool import Spool
 from graphalgo.kernels.workers import Workers
 
-LIBRARIES = 180_000_000  # bytes: about what a worker takes with nothing to do
-_SPILLING = 0.7  # of its memory limit; from here on a worker spills all that it can
+_LIBRARIES = 180_000_000  # bytes: about what a worker takes with nothing to do
+_SPILLING, _PAUSING = 0.7, 0.8  # of its memory limit: where a worker spills all that it can, and where it stops
 _UNSPILLED, _LEAST_ROOM = 0.5, 1 << 24
 _POLL_SECONDS, _ROLL_CALL_SECONDS = 0.1, 1
 _DESERTED_SECONDS = 60  # with no worker at all
@@ -43,7 +43,7 @@ class Cluster(Workers):
         self._addresses = sorted(found)  # by place
         self.count = len(found)
         self.limit = min(worker["memory_limit"] or sys.maxsize for worker in found.values())
-        self.room = max(int(_UNSPILLED * (_SPILLING * self.limit - LIBRARIES)), _LEAST_ROOM)
+        self.room = max(int(_UNSPILLED * (_SPILLING * self.limit - _LIBRARIES)), _LEAST_ROOM)
         self._futures: weakref.WeakSet[Future[Any]] = weakref.WeakSet()
         self._running: dict[Future[Any], float] = {}  # with the part of a pass that each is
         self._ended: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
@@ -64,6 +64,13 @@ class Cluster(Workers):
     def begin(self, passes: int) -> None:
         self.wait()
         super().begin(passes)
+
+    def require(self, size: int) -> None:
+        if (needed := (_LIBRARIES + size) / _PAUSING) > self.limit:
+            raise AlgorithmError(
+                f"each worker needs a memory limit of at least {needed / 1e9:,.2f} GB, and one has"
+                f" {self.limit / 1e9:,.2f} GB; start fewer and larger workers"
+            )
 
     def put(self, value: object, place: int = 0) -> Future[Any]:
         for attempts in reversed(range(_ATTEMPTS)):
@@ -123,7 +130,9 @@ class Cluster(Workers):
     def _name(self, title: str) -> str:
         return f"graphalgo_{title.strip('_')}-{uuid.uuid4().hex}"
 
-    def _start(self, task: Callable[..., Any], title: str, call: Sequence[Any], address: str, share: float) -> Future[Any]:
+    def _start(
+        self, task: Callable[..., Any], title: str, call: Sequence[Any], address: str, share: float
+    ) -> Future[Any]:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a large argument
             future: Future[Any] = self._client.submit(
                 task, *call, key=self._name(title), workers=[address], allow_other_workers=True

@@ -16,8 +16,9 @@ from graphalgo.kernels.cells import Pairs
 from graphalgo.kernels.panels import Panel, copied
 from graphalgo.kernels.workers import Workers
 
-_FEWEST = 4  # on a cluster, since a meeting of the only two would hold all the vectors
-_IN_ROOM = 4  # a meeting has two groups, and makes two
+LARGEST = 1 << 29  # bytes, unless a single block has more
+FEWEST = 4  # on a cluster, since a meeting of the only two would hold all the vectors
+IN_ROOM = 4  # a meeting has two groups, and makes two
 _FEWEST_ROWS = 4096  # in a group, or its meetings are too short to pay for a task
 _SWEEP_STEPS = 64  # into how many steps a lone group's training is cut on a cluster
 
@@ -47,10 +48,10 @@ def count(workers: Workers, blocks: int, rows: int, row_bytes: int) -> int:
     """Two for each worker unless meetings would be too short to pay, and more if they would not fit."""
     if not workers.remote:
         return 1
-    groups = _FEWEST
-    while (groups < 2 * workers.count and rows >= 2 * groups * _FEWEST_ROWS) or (
-        _IN_ROOM * rows * row_bytes > groups * workers.room
-    ):
+    groups = FEWEST
+    while groups < 2 * workers.count and rows >= 2 * groups * _FEWEST_ROWS:
+        groups *= 2
+    while rows * row_bytes > groups * min(workers.room // IN_ROOM, LARGEST):
         groups *= 2
     return min(groups, blocks)
 
@@ -71,6 +72,12 @@ def seatings(groups: int) -> list[list[tuple[int, ...]]]:
         stayers = [next(group for group in two if not (group & bits).bit_count() % 2) for two in steps[-1]]
         steps.append([tuple(sorted((group, group ^ distance))) for group in stayers])
     return steps
+
+
+def crossings(groups: int, workers: int) -> float:
+    """The share of the groups that changes workers in the mean step."""
+    homes = np.array([Step(range(0), seating).places for seating in seatings(groups)]) % workers
+    return float(np.mean(homes != np.roll(homes, 1, axis=0)))
 
 
 def step_count(groups: int, sweeps: int, *, remote: bool) -> int:

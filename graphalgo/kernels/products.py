@@ -76,7 +76,12 @@ def split(indptr: NDArray[np.int64], indices: NDArray[np.int32], values: NDArray
 
 
 def product(
-    team: Team, blocks: Sequence[Block], dense: Panel | Stack, out: Panel, addend: Panel | None = None, factor: float = 1
+    team: Team,
+    blocks: Sequence[Block],
+    dense: Panel | Stack,
+    out: Panel,
+    addend: Panel | None = None,
+    factor: float = 1,
 ) -> None:
     """out = blocks @ dense + factor * addend. `addend` may be `out` or `dense`, and `out` may not be `dense`.
 

@@ -36,20 +36,24 @@ _FEWEST_LEGS, _LONGEST_LEG = 3, 32  # a leg is the steps that a lost worker may 
 
 def plan(blocks: Blocks, shares: NDArray[np.float64], lesson: Lesson, dimension: int, *, shared: bool) -> Plan:
     """`shares` are those of the pairs."""
-    samples, rows, width = lesson.samples, int(blocks.bounds[-1]), row_width(dimension)
+    rows, width = int(blocks.bounds[-1]), row_width(dimension)
     # A hub that stands in a tile many times pushes each negative as often from one stale position.
     members = MEMBERS
     while members > MEMBER_STEP and members * blocks.crowding * lesson.first_rate > _MOST_CROWDING:
         members //= 2
     negatives = 16 if rows >= _MANY_ROWS and members == MEMBERS else 8
-    per_node = min(_SWEEP_SHARED, 2 * len(shares)) if shared else _SWEEP_SEPARATE
-    busiest = max(shares.max(), blocks.shares.max())
-    sweeps = max(samples / (per_node * rows), _FEWEST_SWEEPS * lesson.part)
-    sweeps = min(sweeps, samples / (_SHORTEST_VISIT * shares.size))
-    sweeps = max(sweeps, samples * busiest * (lesson.negatives + 1) * width / _LARGEST_VISIT)
-    quotas = _quotas(shares, samples), _quotas(blocks.shares, lesson.tiles(members * negatives))
+    sweeps = sweep_count(lesson, rows, len(shares), max(shares.max(), blocks.shares.max()) * width, shared=shared)
+    quotas = _quotas(shares, lesson.samples), _quotas(blocks.shares, lesson.tiles(members * negatives))
     rates = lesson.first_rate, lesson.last_rate
-    return Plan(*quotas, math.ceil(sweeps), *rates, lesson.key, width, members, negatives, baseline(shared))
+    return Plan(*quotas, sweeps, *rates, lesson.key, width, members, negatives, baseline(shared))
+
+
+def sweep_count(lesson: Lesson, rows: int, blocks: int, busiest: float, *, shared: bool) -> int:
+    """`busiest` is the largest share that a cell has, times the width of a row."""
+    per_node = min(_SWEEP_SHARED, 2 * blocks) if shared else _SWEEP_SEPARATE
+    sweeps = max(lesson.samples / (per_node * rows), _FEWEST_SWEEPS * lesson.part)
+    sweeps = min(sweeps, lesson.samples / (_SHORTEST_VISIT * blocks**2))
+    return math.ceil(max(sweeps, lesson.samples * busiest * (lesson.negatives + 1) / _LARGEST_VISIT))
 
 
 def leg(steps: int) -> int:
@@ -64,6 +68,7 @@ class Trainer:
         self._workers, self._blocks, self._dimension, self._shared = workers, blocks, start.dimension, shared
         count, row_bytes = len(blocks.shares), 4 * row_width(start.dimension) * (2 - shared)
         size = count // groups.count(workers, count, int(blocks.bounds[-1]), row_bytes)
+        workers.require(groups.IN_ROOM * row_bytes * int(blocks.bounds[size]) + 20 * len(blocks.rows))
         owned = [range(first, first + size) for first in range(0, count, size)]
         self._rows = [slice(*blocks.bounds[[own.start, own.stop]].tolist()) for own in owned]
         self._lent: list[Held] = []  # what the last lesson gave the workers

@@ -88,12 +88,16 @@ def randomise(team: Team, out: Panel, part: Part, key: int) -> None:
 
 def inner(team: Team, left: Panel, part: Part, right: Panel | None = None) -> list[NDArray[np.float64]]:
     """Each share's term of leftᵀ right, in float64. With no `right`, it is `left`."""
+    sides = [left] if right is None else [left, right]
 
     def term(rows: slice) -> NDArray[np.float64]:
         total = np.zeros((left.shape[1], left.shape[1]))
+        scratch = np.empty((len(sides), min(len(left[rows]), _ROWS), left.shape[1]))  # new memory is slow to get
         for piece in pieces(len(left[rows]), _ROWS):
-            wide = left[rows][piece].astype(np.float64)
-            total += wide.T @ (wide if right is None else right[rows][piece].astype(np.float64))
+            wide = scratch[:, : piece.stop - piece.start]
+            for copy, side in zip(wide, sides, strict=True):
+                copy[:] = side[rows][piece]
+            total += wide[0].T @ wide[-1]
             team.advance(piece.start / len(left[rows]))
         return total
 

@@ -19,7 +19,7 @@ from graphalgo.kernels.workers import Held, Workers
 
 _FEWEST_ROWS, _MOST_ROWS, _USUAL_SHARES = 1024, 1 << 16, 64  # rows are those of the mean share
 _SUMMED = 1 << 21  # each share has a Gram matrix; about the most numbers in them all, unless the panel is huge
-_LARGEST_PART = 1 << 28  # bytes
+LARGEST_PART = 1 << 27  # bytes
 _PARTS_IN_ROOM = 4
 
 
@@ -51,7 +51,7 @@ def share_count(n: int, width: int) -> int:
 def part_count(workers: Workers, size: int) -> int:
     """Into how many parts to cut so many bytes."""
     count = workers.count
-    while workers.remote and size > count * min(_LARGEST_PART, workers.room // _PARTS_IN_ROOM):
+    while workers.remote and size > count * min(LARGEST_PART, workers.room // _PARTS_IN_ROOM):
         count *= 2
     return count
 

@@ -28,10 +28,15 @@ class Workers(Team):
 
     count = 1
     remote = False  # if so, a task may be run again, and must leave its arguments as they were
+    limit = sys.maxsize  # of the smallest worker's memory
     room = sys.maxsize  # the bytes that a worker's running tasks should keep within
 
+    def require(self, size: int) -> None:
+        """Refuse a job in which one task needs so many bytes, if a worker lacks them."""
+
     def put(self, value: object, place: int = 0) -> Held:
-        """Give a value to the worker at a place; others fetch it if they need it. It is safe from the loss of a worker, and stays until `forget`."""
+        """Give a value to the worker at a place; others fetch it if they need it. It is safe from the loss of a worker,
+        and stays until `forget`."""
         return value
 
     def forget(self, held: Iterable[Held]) -> None:
