@@ -45,7 +45,7 @@ def _sparse_product(team: Team, out: Panel, blocks: Sequence[Block], dense: Sequ
 
 
 def _largest_in_blocks(team: Team, blocks: Sequence[Block]) -> float:
-    return max(team.map(lambda block: block.values[block.indptr[0] : block.indptr[-1]].max(initial=0), blocks))
+    return max(team.map(lambda block: float(block.values.max(initial=0)), blocks))
 
 
 def dense(

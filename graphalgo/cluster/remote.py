@@ -29,7 +29,8 @@ _SPILLING, _PAUSING = 0.7, 0.8  # of its memory limit: where a worker spills all
 _UNSPILLED, _LEAST_ROOM = 0.5, 1 << 24
 _POLL_SECONDS, _ROLL_CALL_SECONDS = 0.1, 1
 _DESERTED_SECONDS = 60  # with no worker at all
-_ATTEMPTS = 3
+_SCATTER_SECONDS = 10  # for a worker to be ready for data
+_RETRIES = 2
 _NOWHERE = {"graphalgo-keeps-two-copies": 1}  # a resource that no worker has
 
 
@@ -44,12 +45,12 @@ class Cluster(Workers):
         self.count = len(found)
         self.limit = min(worker["memory_limit"] or sys.maxsize for worker in found.values())
         self.room = max(int(_UNSPILLED * (_SPILLING * self.limit - _LIBRARIES)), _LEAST_ROOM)
-        self._futures: weakref.WeakSet[Future[Any]] = weakref.WeakSet()
-        self._running: dict[Future[Any], float] = {}  # with the part of a pass that each is
-        self._ended: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
-        self._put: dict[Future[Any], list[Future[Any]]] = {}  # with the tasks that pin each
-        self._secure: Sequence[Future[Any]] = []
-        self._pins: list[Future[Any]] = []
+        self._futures: weakref.WeakSet[Future] = weakref.WeakSet()
+        self._running: dict[Future, float] = {}  # with the part of a pass that each is
+        self._ended: queue.SimpleQueue[Future] = queue.SimpleQueue()
+        self._put: dict[Future, list[Future]] = {}  # with the tasks that pin each
+        self._secure: Sequence[Future] = []
+        self._pins: list[Future] = []
         self._depleted = False  # a worker has gone since the copies were counted
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:  # type: ignore[override]
@@ -72,28 +73,23 @@ class Cluster(Workers):
                 f" {self.limit / 1e9:,.2f} GB; start fewer and larger workers"
             )
 
-    def put(self, value: object, place: int = 0) -> Future[Any]:
-        for attempts in reversed(range(_ATTEMPTS)):
-            try:
-                name = self._name(type(value).__name__)
-                future: Future[Any] = self._client.scatter({name: value}, [self._address(place)])[name]
-                self._futures.add(future)
-                self._put[future] = self._pin([future])
-                self._spread([future], [place])
-                break
-            except (OSError, KeyError, CancelledError):  # the worker was lost before there was a second copy
-                if not attempts:
-                    raise
-                self._call_roll()
-        return future
+    def put(self, value: object, place: int = 0) -> Future:
+        self.wait()
+        for _ in range(_RETRIES):
+            with suppress(OSError, KeyError, CancelledError):  # the worker was lost before there was a second copy
+                return self._scatter(value, place)
+            self._running.clear()
+            time.sleep(_ROLL_CALL_SECONDS)
+            self._call_roll()
+        return self._scatter(value, place)
 
-    def forget(self, held: Iterable[Future[Any]]) -> None:
+    def forget(self, held: Iterable[Future]) -> None:
         for future in held:
             del self._put[future]
 
     def run(
         self, work: Callable[..., Any], calls: Sequence[Sequence[Any]], places: Sequence[int] = (), passes: float = 1
-    ) -> list[Future[Any]]:
+    ) -> list[Future]:
         addresses = [self._address(place) for place in places or range(len(calls))]
         among, futures = Counter(addresses), []
         for call, address in zip(calls, addresses, strict=True):
@@ -105,21 +101,21 @@ class Cluster(Workers):
         while self._running:
             self._listen()
 
-    def get(self, held: Sequence[Future[Any]]) -> Iterator[Any]:
+    def get(self, held: Sequence[Future]) -> Iterator[Any]:
         for future in held:
             while future.status != "finished":  # it may have been finished, and lost since
                 _raise_failure(future)
                 self._listen()
             yield future.result()
 
-    def secure(self, held: Sequence[Future[Any]], places: Sequence[int] = ()) -> None:
+    def secure(self, held: Sequence[Future], places: Sequence[int] = ()) -> None:
         pins = self._pin(held)
         self.wait()
         self._spread(held, places or range(len(held)))
         self._secure, self._pins = list(held), pins
         if self._depleted:
             self._depleted = False
-            self._spread(list(self._put), [])
+            self._spread(list(self._put))
 
     def vectors(self, rows: int, dimension: int) -> Spool:
         return Spool(rows, dimension)
@@ -132,9 +128,9 @@ class Cluster(Workers):
 
     def _start(
         self, task: Callable[..., Any], title: str, call: Sequence[Any], address: str, share: float
-    ) -> Future[Any]:
+    ) -> Future:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a large argument
-            future: Future[Any] = self._client.submit(
+            future: Future = self._client.submit(
                 task, *call, key=self._name(title), workers=[address], allow_other_workers=True
             )
         self._futures.add(future)
@@ -142,36 +138,52 @@ class Cluster(Workers):
         future.add_done_callback(self._ended.put)
         return future
 
-    def _pin(self, held: Sequence[Future[Any]]) -> list[Future[Any]]:
+    def _scatter(self, value: object, place: int) -> Future:
+        name = self._name(type(value).__name__)
+        future = self._client.scatter({name: value}, [self._address(place)], timeout=_SCATTER_SECONDS)[name]
+        self._futures.add(future)
+        pins = self._pin([future])
+        self._spread([future])
+        self._put[future] = pins
+        return future
+
+    def _pin(self, held: Sequence[Future]) -> list[Future]:
         """Dask drops spare copies of a value, down to one for each task that waits for it. These two wait for ever."""
         pins = [self._client.submit(touch, *held, key=self._name("pin"), resources=_NOWHERE) for _ in range(2)]
         self._futures.update(pins)
         return pins
 
-    def _spread(self, held: Sequence[Future[Any]], places: Sequence[int]) -> None:
-        """Copy each to its place, if it has one. If that leaves one copy, make another far away in the order of the
-        addresses, which is on another host if there is one."""
-        holders, wanted = self._client.who_has(held), defaultdict(list)
-        for index, future in enumerate(held):
-            homes = {*holders.get(future.key, ()), *([self._address(places[index])] if places else [])}
-            others = [address for address in self._addresses if address not in homes]
-            if len(homes) == 1 and others:
-                (home,) = homes
-                turn = self._addresses.index(home) if home in self._addresses else 0
-                across = self._address(turn + self.count // 2)
-                homes.add(across if across != home else others[0])
-            for address in homes.difference(holders.get(future.key, ())):
-                wanted[address].append(future)
-        for address, futures in wanted.items():
-            self._start(touch, "copy", futures, address, 0)
-        self.wait()
+    def _spread(self, held: Sequence[Future], places: Sequence[int] = ()) -> None:
+        """Copy each to its place, if it has one, and see that two workers have it. Dask may run a copying task
+        elsewhere than it was asked to, so the copies are counted again."""
+        while True:
+            holders, wanted = self._client.who_has(held), defaultdict(list)
+            for index, future in enumerate(held):
+                homes = {*holders.get(future.key, ())}
+                for address in self._doubled(homes | {self._address(places[index])} if places else homes) - homes:
+                    wanted[address].append(future)
+            if not wanted:
+                return
+            for address, futures in wanted.items():
+                self._start(touch, "copy", futures, address, 0)
+            self.wait()
+            places = ()
+
+    def _doubled(self, homes: set[str]) -> set[str]:
+        """A second home is far from the first in the order of addresses, and so on another host if there is one."""
+        if len(homes) > 1:
+            return homes
+        first = next((place for place, address in enumerate(self._addresses) if address in homes), 0)
+        others = (self._address(first + self.count // 2 + turn) for turn in range(self.count))
+        return homes | {next((address for address in others if address not in homes), self._address(first))}
 
     def _listen(self) -> None:
         """Until a task ends, or for a moment."""
         with suppress(queue.Empty):
             future = self._ended.get(timeout=_POLL_SECONDS)
-            self._passed += self._running.pop(future)
-            _raise_failure(future)
+            if future in self._running:
+                self._passed += self._running.pop(future)
+                _raise_failure(future)
         self.tell(0)
         if time.monotonic() - self._roll_called > _ROLL_CALL_SECONDS:
             self._call_roll()
@@ -193,7 +205,7 @@ class Cluster(Workers):
         self._roll_called = time.monotonic()
 
 
-def _raise_failure(future: Future[Any]) -> None:
+def _raise_failure(future: Future) -> None:
     if future.status in ("error", "cancelled"):
         future.result()
 
