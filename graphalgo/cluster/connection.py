@@ -1,19 +1,20 @@
 """Reaches or starts a scheduler, and checks that its cluster can run this graphalgo."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from distributed import Client, LocalCluster
-from distributed.comm import parse_address
-from distributed.comm.core import FatalCommClosedError
+from distributed import Client, LocalCluster, Security
+from distributed.comm import connect
 
 from graphalgo.cluster import LOCAL
 from graphalgo.cluster.task import check_release, release
 from graphalgo.errors import AlgorithmError, ParameterError, excerpt, quoted
 
-_CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 5, 5
+_CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 4, 5
 
 
 @contextmanager
@@ -49,12 +50,20 @@ def _local(count: int) -> Iterator[Client]:
 
 
 def _reach(address: str) -> Client:
-    if not parse_address(address)[1].rpartition(":")[2].isdigit():
+    if not address.rpartition(":")[2].isdigit():
         raise ParameterError(f"cluster must be 'local' or like 'tcp://host:8786', not {quoted(address)}", "cluster")
+
+    async def greet() -> None:
+        """A client would wait for ever for a server that accepts its call and says nothing."""
+        calling = connect(address, _CONNECT_SECONDS, **Security().get_connection_args("client"))
+        await (await asyncio.wait_for(calling, _CONNECT_SECONDS + 1)).close()
+
     try:
-        return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError, FatalCommClosedError) as error:
-        cause = excerpt(str(error.__cause__ or error).rpartition(">: ")[2])
+        with ThreadPoolExecutor(1) as pool:  # this thread may have an event loop, as in a notebook
+            pool.submit(asyncio.run, greet()).result()
+        return Client(address, set_as_default=False)
+    except Exception as error:  # whatever answers at that port may say anything
+        cause = excerpt(str(error.__cause__ or error).rpartition(">: ")[2]) or "it does not answer"
         raise AlgorithmError(f"no Dask scheduler could be reached at {quoted(address)}: {cause}") from error
 
 

@@ -19,6 +19,7 @@ from typing import Any
 
 from distributed import Client, Future, KilledWorker
 
+from graphalgo.cluster.heap import Hoard
 from graphalgo.cluster.task import perform, release, touch
 from graphalgo.errors import AlgorithmError
 from graphalgo.kernels.spool import Spool
@@ -52,6 +53,8 @@ class Cluster(Workers):
         self._secure: Sequence[Future] = []
         self._pins: list[Future] = []
         self._depleted = False  # a worker has gone since the copies were counted
+        self._hoards = [client.submit(Hoard, key=self._name("hoard"), workers=[address]) for address in found]
+        self._futures.update(self._hoards)
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:  # type: ignore[override]
         super().__exit__()
