@@ -251,7 +251,7 @@ def test_wrong_clusters(name, given, message):
 
 def test_a_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(graphalgo.Error, match=r"pip install .*\[cluster\]"):
+    with pytest.raises(graphalgo.Error, match=r"pip install .dask\[distributed\]"):
         embed(graph(cliques()), cluster="local")
 
 

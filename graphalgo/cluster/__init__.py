@@ -19,7 +19,7 @@ def workers_for(cluster: Any, threads: int) -> Iterator[Workers]:
             yield workers
         return
     if not find_spec("distributed"):
-        raise ParameterError('cluster needs Dask; in graphalgo\'s folder, run: pip install ".[cluster]"', "cluster")
+        raise ParameterError("cluster needs Dask; install it with: pip install 'dask[distributed]'", "cluster")
     from graphalgo.cluster.connection import connected
     from graphalgo.cluster.remote import Cluster
 

@@ -129,9 +129,7 @@ class Cluster(Workers):
     def _name(self, title: str) -> str:
         return f"graphalgo_{title.strip('_')}-{uuid.uuid4().hex}"
 
-    def _start(
-        self, task: Callable[..., Any], title: str, call: Sequence[Any], address: str, share: float
-    ) -> Future:
+    def _start(self, task: Callable[..., Any], title: str, call: Sequence[Any], address: str, share: float) -> Future:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a large argument
             future: Future = self._client.submit(
                 task, *call, key=self._name(title), workers=[address], allow_other_workers=True
