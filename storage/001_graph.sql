@@ -26,6 +26,7 @@ CREATE TABLE properties (
     description TEXT NOT NULL DEFAULT '',
     lte INTEGER NOT NULL DEFAULT 0,
     computed INTEGER NOT NULL DEFAULT 0,  -- 1 while every value in it came from an algorithm
+    has_index INTEGER NOT NULL DEFAULT 0,
     UNIQUE (schema, name)
 );
 

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from graphalgo.engine.context import Context
 from graphalgo.engine.expressions import Compiler
+from graphalgo.engine.program import Program, decoder
 from graphalgo.errors import ParameterError, QueryError, counted, listed, located, quoted, unknown
 from graphalgo.language import syntax
 from graphalgo.language.constants import constant, unquoted
@@ -14,16 +15,15 @@ from graphalgo.parameters import Checked
 from graphalgo.store.catalog import Catalog, Kind, Schema
 
 C = TypeVar("C", bound=Checked)
+UNNAMED = "`"  # an alias that no statement can spell
 
 
-def check_methods(chain: syntax.Chain, known: Collection[str], later: Collection[str] = ()) -> None:
-    """The chain has a method, and each is known. `later` are UQL's methods that graphalgo lacks."""
+def check_methods(chain: syntax.Chain, known: Collection[str]) -> None:
+    """The chain has a method, and each is known."""
     command = chain.command.name.name
     if not chain.methods:
         raise QueryError(f"{command}() needs a method: {listed(known)}", chain.at)
     for method in chain.methods:
-        if method.key in later:
-            raise QueryError(f"{command}().{method.name.name}() is not supported yet", method.at)
         if method.key not in known:
             raise QueryError(unknown(f"{command}() method", method.name.name, known), method.at)
 
@@ -37,23 +37,26 @@ def arguments(call: syntax.Call, least: int, most: int | None = None) -> tuple[s
 
 
 def evaluate(context: Context, expression: syntax.Expression, *, words: bool = False) -> object:
-    """The value of an expression that reads no element. With `words`, an unquoted name is a string."""
+    """The value of an expression that reads no element. With `words`, an unquoted name is a string, or an alias."""
+    aliases = context.row.aliases if context.row else {}
 
     def compute(part: syntax.Expression) -> object:
-        if words and (word := unquoted(part)) is not None:
-            return word
-        if isinstance(part, syntax.Name):
-            raise QueryError(f"{quoted(part.name)} is not a value; put it in quotes", part.at)
-        compiler = Compiler(context.parameters)
-        value = compiler.scalar(part)
-        return value.read(context.store.rows(f"SELECT {', '.join(value.selected)}", compiler.bound)[0])
+        if is_constant(context, part):
+            if words and (word := unquoted(part)) is not None:
+                return word
+            if isinstance(part, syntax.Name):
+                raise QueryError(f"{quoted(part.name)} is not a value; put it in quotes", part.at)
+        program = Program(context)
+        value = Compiler(program, aliases).value(part)
+        cell, decode = context.store.value(f"SELECT {value.sql}", program.bound), decoder(value.type)
+        return decode(cell) if decode and cell is not None else cell
 
     return constant(expression, context.parameters, compute)
 
 
 def is_constant(context: Context, node: syntax.Node) -> bool:
     """Whether it mentions no alias. If it does, it has a value only while a row is being worked on."""
-    return True
+    return not context.row or syntax.mentions(node).isdisjoint(context.row.aliases)
 
 
 def text(context: Context, expression: syntax.Expression) -> str:
@@ -68,6 +71,15 @@ def row_count(context: Context, expression: syntax.Expression, least: int) -> in
     if not isinstance(value, Integral) or not least <= int(value) < 2**63:
         raise QueryError(f"expected a whole number of at least {least}, not {quoted(value)}", expression.at)
     return int(value)
+
+
+def bounds(context: Context, expression: syntax.Expression) -> tuple[int, int]:
+    """The ends of `3`, `:3` or `2:3`."""
+    low, high = (expression.low, expression.high) if isinstance(expression, syntax.Range) else (expression, expression)
+    if high is None:
+        raise QueryError("a range needs its upper end, as in 2:5", expression.at)
+    least = row_count(context, low, 0) if low else 1
+    return least, row_count(context, high, least)
 
 
 def settings(context: Context, expression: syntax.Expression) -> dict[str, object]:
@@ -105,6 +117,12 @@ def refuse_alias(chain: syntax.Chain) -> None:
         raise QueryError(f"{last.name.name}() ends the statement, and takes no alias", chain.aliases[0].at)
 
 
+def one_alias(chain: syntax.Chain) -> str:
+    if len(chain.aliases) > 1:
+        raise QueryError("this command has one result, so it takes one alias", chain.aliases[1].at)
+    return chain.aliases[0].name if chain.aliases else UNNAMED
+
+
 def kind_of(method: syntax.Call) -> Kind:
     """Which kind of element `nodes()`, `edge_schema()` and the like are about."""
     return "node" if method.key.startswith("node") else "edge"
@@ -112,7 +130,7 @@ def kind_of(method: syntax.Call) -> Kind:
 
 def schemas(context: Context, catalog: Catalog, kind: Kind, expression: syntax.Expression) -> list[Schema]:
     """The schema that `@name` stands for, or all of them for `@*`."""
-    if expression == syntax.Schema(None):
+    if expression in (syntax.Schema(None), syntax.Literal("*")):
         return list(catalog.schemas(kind).values())
     with located(expression.at):
         return [catalog.schema(kind, text(context, expression))]

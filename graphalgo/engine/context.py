@@ -11,6 +11,7 @@ from graphalgo.store.scratch import Scratch
 
 if TYPE_CHECKING:
     from graphalgo.engine.projection import Projection
+    from graphalgo.engine.streams import Stream
 
 
 class Monitor:
@@ -38,6 +39,7 @@ class Context:
     statement: Statement
     parameters: Mapping[str, object]
     notices: list[str] = field(default_factory=list)
+    row: "Stream | None" = None  # for a command that runs once for each row of earlier aliases: the row at hand
 
     @property
     def store(self) -> Store:

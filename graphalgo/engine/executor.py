@@ -1,82 +1,115 @@
-"""Runs one statement: its command, then the clauses that follow."""
+"""Runs one statement."""
 
-from collections.abc import Callable, Mapping
-from importlib import import_module
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, nullcontext
+from dataclasses import replace
+from typing import TypeVar
 
+from graphalgo.engine import results
+from graphalgo.engine.commands import command_of
 from graphalgo.engine.context import Context, Session
-from graphalgo.engine.expressions import Compiler
-from graphalgo.engine.streams import ONE_ROW, Rows, returned, shape
+from graphalgo.engine.per_row import RowAtHand
+from graphalgo.engine.planner import at_row, plan, reads
+from graphalgo.engine.program import Program
+from graphalgo.engine.scope import Scope
+from graphalgo.engine.streams import Draft, Stream
 from graphalgo.engine.tables import LazyTable, Output
-from graphalgo.errors import AlgorithmError, QueryError, located, unknown
+from graphalgo.errors import AlgorithmError, DataError, QueryError, StoreError, located, quoted
 from graphalgo.language import syntax
+from graphalgo.store import indexes
 
-# A command either runs and gives its tables, or gives a stream for later clauses.
-Command = Callable[..., Any]
-
-# Each is imported when it is first used, since some bring in large libraries.
-COMMANDS = {
-    "algo": "algo.algo",
-    "create": "definitions.create",
-    "export": "export.export",
-    "find": "find.find",
-    "insert": "insert.insert",
-    "load": "load.load",
-    "LTE": "definitions.keep_in_memory",
-    "show": "show.show",
-    "UFE": "definitions.keep_in_memory",
-}
-_LATER = {"alter", "clear", "delete", "drop", "khop", "n", "stop", "truncate", "update", "upsert"}
+MAX_CLAUSES = 200
+T = TypeVar("T")
 
 
 def execute(session: Session, statement: syntax.Statement, parameters: Mapping[str, object]) -> Output:
     context = Context(session, statement, parameters)
     with located(statement.at):
         try:
-            return Output(_run(context), context.notices)
+            return Output(_run(context, statement.clauses), context.notices)
         except MemoryError:
             raise AlgorithmError("out of memory") from None
+        except RecursionError:
+            raise QueryError("this statement is too complex; split it up") from None
 
 
-def _run(context: Context) -> list[LazyTable]:
-    compiler = Compiler(context.parameters)
-    first, *clauses = context.statement.clauses
-    if isinstance(first, syntax.Chain):
-        if clauses and not first.aliases and first.command.key != "find":
-            raise QueryError(
-                "this has no rows to work on; name them with as, or end the statement with ;", clauses[0].at
-            )
-        command = _command(first.command)
-        stream = command(context, *([compiler] if first.command.key in ("find", "insert") else []), first)
-        if isinstance(stream, list):
-            if not stream or isinstance(stream[0], LazyTable):
-                return list(stream)
-            stream = Rows(**vars(stream[0])).stream(context)
-        if len(first.aliases) > 1:
-            raise QueryError("this command has one result, so it takes one alias", first.aliases[1].at)
-        alias = first.aliases[0].name if first.aliases else stream.default_alias
-        if alias and stream.binding:
-            compiler.aliases[alias] = stream.binding
-    elif isinstance(first, syntax.Return):
-        stream, clauses, alias = ONE_ROW, [first, *clauses], None
-    else:
-        raise QueryError("a statement starts with a command, such as find(), or with return", first.at)
-
-    for position, clause in enumerate(clauses):
-        if isinstance(clause, syntax.Return):
-            return [returned(context, compiler, stream, clause, clauses[position + 1 :])]
-        stream = shape(context, compiler, stream, clause)
-    raise QueryError(f"this statement needs a return, as in: return {alias}")
+def _run(context: Context, clauses: Sequence[syntax.Clause]) -> list[LazyTable]:
+    if len(clauses) > MAX_CLAUSES:
+        raise QueryError(f"a statement may have {MAX_CLAUSES} clauses; end statements with ;", clauses[MAX_CLAUSES].at)
+    scope, last = Scope(Program(context)), clauses[-1]
+    if isinstance(last, syntax.Chain):
+        command = command_of(last)
+        if last.prefix == "try" and len(clauses) == 1:
+            return _tried(context, replace(last, prefix=None))
+        if command.role == "alone" and len(clauses) == 1:
+            return list(command.function(context, last))
+        if command.role == "algo" and not last.aliases:
+            plan(scope, clauses[:-1])
+            return _for_each_row(scope, last, command.function)
+    returned = plan(scope, clauses)
+    if returned is None:
+        _check_ending(scope, last)
+    starts = [results.planned(table) for table in returned or ()]
+    return _carry_out(scope, lambda: [start(bool(scope.steps)) for start in starts])
 
 
-def _command(call: syntax.Call) -> Command:
-    if call.key in _LATER:
-        raise QueryError(f"{call.name.name}() is not supported yet", call.at)
-    target = next((target for name, target in COMMANDS.items() if name.lower() == call.key), None)
-    if target is None:
-        raise QueryError(unknown("command", call.name.name, COMMANDS), call.at)
-    if call.arguments and call.key != "algo":
-        raise QueryError(f"{call.name.name}() takes no arguments", call.arguments[0].at)
-    module, function = target.split(".")
-    command: Command = getattr(import_module(f"graphalgo.engine.{module}"), function)
-    return command
+def _tried(context: Context, chain: syntax.Chain) -> list[LazyTable]:
+    try:
+        return _run(context, [chain])
+    except (QueryError, DataError) as error:
+        context.notice(f"nothing was changed: {error.message}")
+        return []
+
+
+def _check_ending(scope: Scope, last: syntax.Clause) -> None:
+    """A statement with no return ends with a change. A stream that it ignores is a mistake, and a costly one."""
+    if not (isinstance(last, syntax.Chain) and command_of(last).role == "change"):
+        names = list(scope.streams[-1].own_names)
+        raise QueryError("this statement needs a return" + "".join(f", as in: return {name}" for name in names[-1:]))
+    _refuse_unused([stream for stream in scope.streams[:-1] if stream.aliases.keys().isdisjoint(scope.written)], last)
+
+
+def _refuse_unused(streams: Sequence[Stream], last: syntax.Chain) -> None:
+    for name in (name for stream in streams for name in stream.own_names):
+        raise QueryError(
+            f"this makes no use of {quoted(name)}; mention it, or end the statement before with ;", last.at
+        )
+
+
+def _for_each_row(
+    scope: Scope, chain: syntax.Chain, run: Callable[[Context, syntax.Chain], list[LazyTable]]
+) -> list[LazyTable]:
+    """An algorithm that ends the statement. It takes its own transactions."""
+    stream = scope.take(reads(chain))
+    if scope.steps:
+        raise QueryError("an algorithm cannot write in a statement that changes the graph; end that with ;", chain.at)
+    _refuse_unused(scope.streams, chain)
+    if not stream.aliases:
+        return run(scope.program.context, chain)
+    row = RowAtHand(stream)
+    context, tables = at_row(row.stream, chain), []
+    for cells in _carry_out(scope, lambda: list(stream.rows(row.columns))):
+        row.take(cells)
+        tables += run(context, chain)
+    return tables
+
+
+def _carry_out(scope: Scope, read: Callable[[], T]) -> T:
+    """Make the changes, then read. A failure in any row undoes them."""
+    program, context = scope.program, scope.program.context
+    if program.traverses and not indexes.has_adjacency(context.store):
+        try:
+            context.store.check_writable()
+            indexes.build_adjacency(context.store)
+        except StoreError as error:
+            context.notice(f"traversals are slow without indexes, which cannot be built: {error.message}")
+    with ExitStack() as stack:
+        draft = Draft(program, stack)
+        for step in scope.before:
+            step(draft)
+        with context.store.transaction(write=True) if scope.steps else nullcontext():
+            notices = [step(draft) for step in scope.steps]
+            result = read()
+    for notice in filter(None, notices):
+        context.notice(notice)
+    return result

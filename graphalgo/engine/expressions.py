@@ -1,276 +1,235 @@
 """The one expression evaluator: compiles to SQLite, with every user's value bound."""
 
-import json
-import math
-import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date
+from typing import Any
 
-import numpy as np
-
-from graphalgo.engine.values import Binding, Element, Value, composite
-from graphalgo.errors import QueryError, located, quoted, unknown
+from graphalgo.engine import calls, fields, operators
+from graphalgo.engine.program import Program, listed
+from graphalgo.engine.values import ANY, NUMBER, Aliases, Binding, Record, Type, Value, list_of
+from graphalgo.errors import Place, QueryError, located, quoted, unknown
 from graphalgo.language import syntax
 from graphalgo.language.constants import constant
-from graphalgo.parameters import is_list
-from graphalgo.store.types import TYPES, PropertyType
 
-_NUMBER, _STRING = TYPES["double"], TYPES["string"]
-_ARITHMETIC = {
-    "+": "({} + {})",
-    "-": "({} - {})",
-    "*": "({} * {})",
-    "/": "(CAST({} AS REAL) / {})",
-    "%": "({0} - {1} * CAST(CAST({0} AS REAL) / {1} AS INTEGER))",  # SQLite's own % drops the fractions first
-    "negate": "(- {})",
-}
-_COMPARISONS = {"==": "=", "!=": "<>", "<": "<", ">": ">", "<=": "<=", ">=": ">="}
-_LOGIC = {"&&": " AND ", "||": " OR ", "xor": " <> "}
-_AGGREGATES = ("count", "sum", "avg", "min", "max")
+_LOGIC = {"&&": "AND", "||": "OR", "xor": "<>"}
 _LONGEST_SQL = 2_000_000
-_VARIABLE = object()
 
 
 @dataclass(frozen=True)
 class Compiler:
-    parameters: Mapping[str, object]
-    aliases: dict[str, Binding | Value] = field(default_factory=dict)
-    bound: dict[str, object] = field(default_factory=dict)
-    aggregates: list[str] = field(default_factory=list)  # those compiled so far
-    this: Element | None = None  # what a filter is tested on
+    program: Program
+    aliases: Aliases = field(default_factory=dict)
+    this: Value | None = None  # what a filter is tested on
 
-    def bind(self, value: object) -> str:
-        name = f"v{len(self.bound)}"
-        self.bound[name] = value
-        return f":{name}"
+    def binding(self, expression: syntax.Expression) -> Binding:
+        """Like `value`, but a command's row stays a row."""
+        for key in (getattr(expression, "name", None), id(expression), (expression.text,)):
+            if key in self.aliases and (not isinstance(key, str) or isinstance(expression, syntax.Name)):
+                return self.aliases[key]()
+        with located(expression.at):
+            found = self._compile(expression)
+            if isinstance(found, Value) and len(found.sql) > _LONGEST_SQL:  # some operators spell an operand twice
+                raise QueryError("this expression is too large")
+            return found
 
     def value(self, expression: syntax.Expression) -> Value:
-        with located(expression.at):
-            if (known := self._known(expression)) is not _VARIABLE:
-                return self._constant(known)
-            if fields := self.fields(expression):
-                key = fields["_uuid"].sql if "_uuid" in fields else ""  # where it is compared, an element is its _uuid
-                return composite(list(fields.values()), lambda values: dict(zip(fields, values, strict=True)), key)
-            before = len(self.aggregates)
-            value = self._compile(expression)
-            if len(value.sql) > _LONGEST_SQL:  # some operators spell an operand twice
-                raise QueryError("this expression is too large")
-            return replace(value, aggregate=True) if len(self.aggregates) > before else value
-
-    def scalar(self, expression: syntax.Expression) -> Value:
-        """A value that operators can work on."""
-        value = self.value(expression)
-        if not value.sql:
-            raise QueryError("a list or a map cannot stand here", expression.at)
-        return value
+        return as_value(self.program, self.binding(expression))
 
     def condition(self, expression: syntax.Expression) -> str:
         """What a filter or `where` tests on each row."""
-        value = self.scalar(expression)
-        if value.aggregate:
-            raise QueryError("an aggregate cannot stand in a condition", expression.at)
-        return _truth(value)
+        with located(expression.at):
+            return operators.truth(self.program, self.value(expression))
 
-    def fields(self, expression: syntax.Expression) -> dict[str, Value] | None:
-        """The columns that an element or a row spreads into. None for any other expression."""
-        if isinstance(expression, syntax.Selection):
-            if expression.names is None and isinstance(whole := self._alias(expression.owner), Value):
-                return {expression.owner.name: whole}
-            owner = self._owner(expression.owner)
-            fields = {name: owner.field(name) for name in owner.names(everything=expression.names is None)}
-            return fields | {name.name: self._field(owner, name) for name in expression.names or ()}
-        if isinstance(expression, syntax.Name) and (alias := self._alias(expression)) and not isinstance(alias, Value):
-            return {name: alias.field(name) for name in alias.names(everything=False)}
-        return None
-
-    def _known(self, expression: syntax.Expression) -> object:
-        """The value of a constant, or _VARIABLE."""
+    def _compile(self, expression: syntax.Expression) -> Binding:
+        program, at = self.program, expression.at
         variables: list[syntax.Expression] = []
-        value = constant(expression, self.parameters, variables.append)
-        return _VARIABLE if variables else value
-
-    def _constant(self, value: object) -> Value:
-        if value is None:
-            return Value("NULL")
-        if kind := _type_of(value):
-            return Value(self.bind(kind.encode(value)), kind)
-        _check_items(value)
-        return composite([], lambda _: value)
-
-    def _compile(self, expression: syntax.Expression) -> Value:
+        known = constant(expression, program.context.parameters, variables.append)
+        if not variables:
+            return program.constant(known)
         match expression:
             case syntax.Name(name):
-                if isinstance(alias := self._alias(expression), Value):
-                    return alias
                 if self.this:
-                    return self.this.field(name)
-                raise QueryError(unknown("alias", name, self.aliases))
+                    return self.this if name == "this" else fields.field(program, self.this, name)
+                raise QueryError(unknown("alias", name, (key for key in self.aliases if isinstance(key, str))))
             case syntax.Schema(name) if self.this:
-                return Value(f"({self.this.is_in(name)})" if name else "1", _NUMBER)
-            case syntax.Member(syntax.Schema(name), member) if self.this:
-                with located(expression.owner.at):
-                    belongs = self.this.is_in(name) if name else "1"
-                with located(member.at):
-                    value = self.this.field(member.name, name)
+                return Value(fields.is_in(program, self.this, name) if name else "1", NUMBER)
+            case syntax.Member(syntax.Schema() as schema) if self.this:
+                belongs, value = self.condition(schema), self._operand(expression)
                 return Value(f"(CASE WHEN {belongs} THEN {value.sql} END)", value.type)
-            case syntax.Member(syntax.Name() as owner, member):
-                return self._field(self._owner(owner), member)
+            case syntax.Member(owner, name):
+                return self._member(self.binding(owner), name)
+            case syntax.Selection():
+                return self._selection(expression)
+            case syntax.Index(owner, syntax.Range(low, high)):
+                first, last = (self.value(end) if end else program.constant(n) for end, n in ((low, 0), (high, -1)))
+                return calls.sliced(program, self.value(owner), first, last, at)
+            case syntax.Index(owner, position):
+                return calls.index(program, self.value(owner), self.value(position), at)
             case syntax.ListOf(items):
-                return composite([self.value(item) for item in items], list)
+                values, kind = fields.alike(program, [self.value(item) for item in items])
+                return program.python(listed, values, list_of(kind))
             case syntax.MapOf(entries):
-                keys = [key.name for key, _ in entries]
-                return composite(
-                    [self.value(item) for _, item in entries], lambda all_: dict(zip(keys, all_, strict=True))
-                )
+                return fields.map_of(program, {key.name: self.value(item) for key, item in entries})
             case syntax.Operation(operator, operands):
-                return self._operation(operator, operands)
+                return self._operation(operator, operands, at)
+            case syntax.Case():
+                return self._case(expression)
+            case syntax.Reduce():
+                return self._reduce(expression)
             case syntax.Call(name, arguments):
-                return self._aggregate(expression.key, arguments)
-        raise QueryError(f"{quoted(expression.text)} cannot stand here")
+                _refuse_clause_words(expression)
+                return calls.call(program, name.name, [self.value(argument) for argument in arguments], at)
+        hint = "; a schema is tested in a filter, or as n.@ == 'name'" if isinstance(expression, syntax.Schema) else ""
+        raise QueryError(f"{quoted(expression.text)} cannot stand here{hint}")
 
-    def _alias(self, name: syntax.Name) -> Binding | Value | None:
-        return self.this if name.name == "this" and self.this else self.aliases.get(name.name)
-
-    def _owner(self, name: syntax.Name) -> Binding:
-        alias = self._alias(name)
-        if alias is None:
-            raise QueryError(unknown("alias", name.name, self.aliases), name.at)
-        if isinstance(alias, Value):
-            raise QueryError(f"{quoted(name.name)} is a single value, and has no properties", name.at)
-        return alias
-
-    def _field(self, owner: Binding, name: syntax.Name) -> Value:
+    def _member(self, owner: Binding, name: syntax.Name) -> Value:
         with located(name.at):
+            if isinstance(owner, Value):
+                return calls.member(self.program, owner, name.name, name.at)
+            if name.name not in owner.names:
+                raise QueryError(unknown("column", name.name, owner.names))
             return owner.field(name.name)
 
-    def _operation(self, operator: str, operands: Sequence[syntax.Expression]) -> Value:
+    def _selection(self, selection: syntax.Selection) -> Binding:
+        owner, names = self.binding(selection.owner), selection.names
+        if isinstance(owner, Value) and owner.type.family == "path":
+            groups = (names, *(selection.edge_names or [names]))
+            shared = not selection.edge_names
+            parts = tuple(self._showing(*pair, shared=shared) for pair in zip(owner.type.parts, groups, strict=True))
+            if stray := next(
+                (name for name in names or () if all(name.name not in part.shown for part in parts)), None
+            ):
+                self._showing(owner.type.parts[0], [stray])
+            return replace(owner, type=replace(owner.type, parts=parts))
+        if selection.edge_names:
+            raise QueryError("only a path takes two groups of properties")
+        if isinstance(owner, Record):
+            for name in names or ():
+                self._member(owner, name)
+            more = owner.names if names is None else [*owner.shown, *(name.name for name in names)]
+            return replace(owner, shown=list(dict.fromkeys(more)))
+        if owner.type.is_element:
+            return replace(owner, type=self._showing(owner.type, names))
+        if owner.type.item.is_element:
+            return replace(owner, type=list_of(self._showing(owner.type.item, names)))
+        if names is not None:
+            raise QueryError(f"{quoted(selection.owner.name)} is {owner.type}, and has no properties")
+        return owner
+
+    def _showing(self, element: Type, names: Sequence[syntax.Name] | None, *, shared: bool = False) -> Type:
+        """`shared` names are for a path's nodes and edges at once, so each kind takes those that it has."""
+        if names is None:
+            return replace(element, shown=fields.all_properties(self.program, element))
+        declared = fields.all_properties(self.program, Type(element.family))
+        for name in () if shared else names:
+            self._member(Value("NULL", element), name)
+        return replace(element, shown=tuple(dict.fromkeys(name.name for name in names if name.name in declared)))
+
+    def _operand(self, expression: syntax.Expression) -> Value:
+        """`@paper.year` as the bare column, which an index can serve. The caller tests the schema."""
+        match expression:
+            case syntax.Member(syntax.Schema(schema), name) if self.this:
+                with located(name.at):
+                    return fields.field(self.program, self.this, name.name, schema)
+        return self.value(expression)
+
+    def _operation(self, operator: str, operands: Sequence[syntax.Expression], at: Place | None) -> Value:
         if operator == "!":
-            return Value(f"(NOT {_truth(self.scalar(operands[0]))})", _NUMBER)
+            return Value(f"(NOT {self.condition(operands[0])})", NUMBER)
         if operator in _LOGIC:
-            truths = [_truth(self.scalar(operand)) for operand in operands]
+            truths = [self.condition(operand) for operand in operands]
             terms = [f"(NOT {truth})" for truth in truths] if operator == "xor" else truths
-            return Value(_balanced(_LOGIC[operator], terms), _NUMBER)
-        if operator in _ARITHMETIC:
-            return self._arithmetic(operator, [self.scalar(operand) for operand in operands])
-        test = self._test(operator, self.scalar(operands[0]), operands)
+            return Value(operators.balanced(_LOGIC[operator], terms), NUMBER)
+        if operator in operators.ARITHMETIC:
+            return operators.arithmetic(self.program, operator, [self.value(operand) for operand in operands], at)
         # `@paper.year > 2010` is false, not null, for what is no paper.
         owners = [operand.owner for operand in operands if isinstance(operand, syntax.Member)]
         schemas = [self.condition(owner) for owner in owners if isinstance(owner, syntax.Schema)]
-        return Value(f"({' AND '.join([*schemas, test])})", _NUMBER)
+        return Value(operators.balanced("AND", [*schemas, self._test(operator, operands, at)]), NUMBER)
 
-    def _arithmetic(self, operator: str, values: Sequence[Value]) -> Value:
-        families = {value.type.family for value in values if value.type}
-        if operator == "+" and families == {"string"}:
-            return Value(f"({values[0].sql} || {values[1].sql})", _STRING)
-        if families - {"number"}:
-            raise QueryError(f"arithmetic needs numbers, not a {min(families - {'number'})}")
-        return Value(_ARITHMETIC[operator].format(*(value.sql for value in values)), _NUMBER)
-
-    def _test(self, operator: str, left: Value, operands: Sequence[syntax.Expression]) -> str:
+    def _test(self, operator: str, operands: Sequence[syntax.Expression], at: Place | None) -> str:
+        program, left = self.program, self._operand(operands[0])
         if operator.startswith("is"):
-            return f"{left.sql} {operator.upper()}"
-        if operator in ("in", "nin"):
-            return f"{left.sql} {'NOT IN' if operator == 'nin' else 'IN'} ({self._members(left, operands[1])})"
+            return f"({left.sql} {operator.upper()})"
         if operator in ("<>", "<=>"):
-            ends = self._items(operands[1])
-            if ends is None or len(ends) != 2:
-                raise QueryError(f"{operator} means 'between' and needs [low, high]; 'not equal' is !=", operands[1].at)
-            low, high = (self._comparable(end, left) for end in ends)
-            below = "<" if operator == "<>" else "<="
-            return f"{_compared(low, below, left)} AND {_compared(left, below, high)}"
-        right = self._comparable(operands[1], left)
+            return operators.between(
+                program, left, self._ends(operator, operands[1]), inclusive=operator == "<=>", at=at
+            )
+        right = self._operand(operands[1])
+        if operator in ("in", "nin"):
+            return f"({'NOT ' * (operator == 'nin')}{operators.is_member(program, left, right, at)})"
         if operator == "contains":
-            if any(value.type and value.type.family != "string" for value in (left, right)):
-                raise QueryError("contains works on strings; for a list, write value in list")
-            return f"instr({left.sql}, {right.sql}) > 0"
-        if right.type and right.type.family == "time":
-            left = self._comparable(operands[0], right)
-        return _compared(left, _COMPARISONS[operator], right)
+            return operators.has_text(program, left, right, at)
+        if operator == "=~":
+            return operators.matches(program, left, right, at)
+        return operators.compare(program, left, operator, right, at)
 
-    def _comparable(self, expression: syntax.Expression, other: Value) -> Value:
-        """A constant that meets a time is read as a time."""
-        if other.type and other.type.family == "time" and (known := self._known(expression)) is not _VARIABLE:
-            with located(expression.at):
-                return Value(self.bind(other.type.encode(known)), other.type)
-        return self.scalar(expression)
+    def _ends(self, operator: str, given: syntax.Expression) -> list[Value]:
+        if isinstance(given, syntax.ListOf) and len(given.items) == 2:
+            return [self.value(item) for item in given.items]
+        ends = self.value(given)
+        miscounted = isinstance(given, syntax.ListOf) or (ends.known and ends.type.parts and len(ends.known[0]) != 2)
+        if miscounted or ends.type.family not in ("list", "any"):
+            raise QueryError(f"{operator} means 'between' and needs [low, high]; 'not equal' is !=", given.at)
+        return [calls.index(self.program, ends, self.program.constant(place), given.at) for place in (0, 1)]
 
-    def _items(self, expression: syntax.Expression) -> Sequence[syntax.Expression] | None:
-        if isinstance(expression, syntax.ListOf):
-            return expression.items
-        known = self._known(expression)
-        return [syntax.Literal(item, at=expression.at) for item in known] if is_list(known) else None
+    def _case(self, case: syntax.Case) -> Value:
+        tests = [
+            self.condition(syntax.Operation("==", (case.subject, test), at=test.at) if case.subject else test)
+            for test, _ in case.branches
+        ]
+        given = [*(value for _, value in case.branches), case.otherwise or syntax.Literal(None)]
+        (*values, otherwise), kind = fields.alike(self.program, [self.value(value) for value in given])
+        branches = " ".join(f"WHEN {test} THEN {value.sql}" for test, value in zip(tests, values, strict=True))
+        return Value(f"(CASE {branches} ELSE {otherwise.sql} END)", kind)
 
-    def _members(self, left: Value, expression: syntax.Expression) -> str:
-        if (items := self._items(expression)) is None:
-            stored = self.scalar(expression)
-            if not stored.type or stored.type.family != "list" or stored.type.affinity != "TEXT":
-                raise QueryError("in needs a list on its right, other than a float[]", expression.at)
-            return f"SELECT value FROM json_each(coalesce({stored.sql}, '[null]'))"
-        values = [self._known(item) for item in items]
-        if any(value is _VARIABLE or (isinstance(value, float) and math.isinf(value)) for value in values):
-            return ", ".join(self._comparable(item, left).sql for item in items)
-        # One bound value however long the list is: SQLite limits how many there may be.
-        kinds = [left.type if left.type and left.type.family == "time" else _type_of(value) for value in values]
-        if any(kind is None and value is not None for kind, value in zip(kinds, values, strict=True)):
-            raise QueryError("a list or a map cannot stand in this list", expression.at)
-        encoded = [kind and kind.encode(value) for kind, value in zip(kinds, values, strict=True)]
-        return f"SELECT +value FROM json_each({self.bind(json.dumps(encoded, ensure_ascii=False))})"
-
-    def _aggregate(self, name: str, arguments: Sequence[syntax.Expression]) -> Value:
-        if name == "table":
-            raise QueryError("table() must be the only item of return")
-        if name not in _AGGREGATES:
-            raise QueryError(unknown("function", name, [*_AGGREGATES, "table"]))
-        if len(arguments) != 1:
-            raise QueryError(f"{name}() takes one argument")
-        value = self.scalar(arguments[0])
-        if value.aggregate:
-            raise QueryError("an aggregate cannot stand inside another")
-        if name in ("sum", "avg"):
-            self._arithmetic("negate", [value])
-        kind: PropertyType | None = value.type if name in ("min", "max") else _NUMBER
-        self.aggregates.append(name)
-        return Value(f"{name}({value.sql})", kind)
-
-
-def _type_of(value: object) -> PropertyType | None:
-    """None for what SQLite cannot hold as one value."""
-    if isinstance(value, numbers.Integral | np.bool_):
-        return TYPES["uint64" if int(value) >= 2**63 else "int64"]
-    kinds = ((numbers.Real, "double"), (str, "string"), (date, "datetime"))
-    return next((TYPES[name] for python, name in kinds if isinstance(value, python)), None)
-
-
-def _check_items(value: object) -> None:
-    """A list or a map never reaches SQLite, but what it holds must fit a type all the same."""
-    for item in value.values() if isinstance(value, Mapping) else value if is_list(value) else ():
-        if kind := _type_of(item):
-            kind.encode(item)
+    def _reduce(self, reduce: syntax.Reduce) -> Value:
+        """A recursive query with a row for each item. The list waits in Python meanwhile."""
+        program, table, at = self.program, self.program.name(), reduce.at
+        for name in (reduce.total, reduce.item):
+            if name.name in self.aliases or reduce.total == reduce.item:
+                raise QueryError(f"the alias {quoted(name.name)} is defined twice", name.at)
+        items, start = calls.expect(program, self.value(reduce.items), "list", "reduce()", at), self.value(reduce.start)
+        kind = Type(start.type.family) if start.type.family in ("number", "string") else ANY
+        inner = {
+            reduce.total.name: lambda: Value(f"{table}.total", kind),
+            reduce.item.name: lambda: Value(f"{table}.item", items.type.item),
+        }
+        step = replace(self, aliases={**self.aliases, **inner}).value(reduce.step)
+        if kind == ANY:
+            start, step = fields.loosened(program, start), fields.loosened(program, step)
         else:
-            _check_items(item)
+            step = calls.expect(program, step, kind.family, f"a reduce() that starts with {kind}", at)
+        waiting: list[Any] = []
+
+        def begin(given: list[Any] | None) -> int | None:
+            waiting[:] = given or []
+            return None if given is None else len(given)
+
+        def upcoming(rest: str) -> str:
+            return program.python(lambda n: waiting[-n] if n else None, [Value(rest, NUMBER)], items.type.item).sql
+
+        count = program.python(begin, [replace(items, known=())], NUMBER).sql
+        return Value(
+            f"(WITH RECURSIVE {table} (rest, item, total) AS (SELECT n, {upcoming('n')}, {start.sql} FROM"
+            f" (SELECT {count} AS n) UNION ALL SELECT rest - 1, {upcoming('rest - 1')}, {step.sql} FROM {table}"
+            f" WHERE rest > 0) SELECT total FROM {table} WHERE rest = 0)",
+            kind,
+        )
 
 
-def _truth(value: Value) -> str:
-    family = value.type and value.type.family
-    return "0" if family == "list" else f"(substr({value.sql}, 1, 1) <> '0')" if family == "string" else value.sql
+def as_value(program: Program, binding: Binding) -> Value:
+    """A command's row is a map."""
+    return binding if isinstance(binding, Value) else fields.map_of(program, fields.spread(program, binding) or {})
 
 
-def _compared(left: Value, operator: str, right: Value) -> str:
-    """Types that SQLite holds in different forms are brought to one."""
-    names = {value.type.name for value in (left, right) if value.type}
-
-    def side(value: Value) -> str:
-        if names == {"datetime", "timestamp"} and value.type is TYPES["timestamp"]:
-            return f"datetime({value.sql}, 'unixepoch')"
-        return f"({value.sql} + 0)" if "uint64" in names and names & {"float", "double"} else value.sql
-
-    return f"{side(left)} {operator} {side(right)}"
-
-
-def _balanced(operator: str, terms: Sequence[str]) -> str:
-    """Joined as a tree: SQLite limits an expression's depth."""
-    if len(terms) == 1:
-        return terms[0]
-    half = len(terms) // 2
-    return f"({_balanced(operator, terms[:half])}{operator}{_balanced(operator, terms[half:])})"
+def _refuse_clause_words(call: syntax.Call) -> None:
+    """The clauses that take these have dealt with them before an expression is compiled."""
+    if call.key in calls.AGGREGATES:
+        raise QueryError(
+            f"{call.key}() cannot stand here; give it a name in `with` first, as in: with count(n) as total"
+        )
+    if call.key == "dedup":
+        raise QueryError("distinct and dedup() must take a whole item of with or return, or an aggregate's argument")
+    if call.key == "table":
+        raise QueryError("table() must be a whole item of return")

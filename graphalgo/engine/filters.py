@@ -1,19 +1,138 @@
 """Filters on nodes and edges, and their shorthands."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
+from graphalgo.engine import operators
 from graphalgo.engine.context import Context
 from graphalgo.engine.expressions import Compiler
-from graphalgo.engine.find import _condition
-from graphalgo.engine.values import Element
+from graphalgo.engine.fields import field
+from graphalgo.engine.program import Program
+from graphalgo.engine.streams import JOIN, Key, Stream
+from graphalgo.engine.values import NUMBER, Record, Type, Value, list_of
+from graphalgo.errors import QueryError, located, quoted
 from graphalgo.language import syntax
-from graphalgo.store.catalog import Catalog, Kind
+from graphalgo.parameters import as_list
+from graphalgo.store.catalog import Kind
+
+Given = syntax.Expression | None
+_KEYS = (syntax.Name("_id"), syntax.Name("_uuid"))
+
+
+def of(call: syntax.Call) -> Given:
+    """The filter that a method was given, if any."""
+    if len(call.arguments) > 1:
+        raise QueryError(f"{call.name.name}() takes one filter; join conditions with &&", call.arguments[1].at)
+    return next((given for given in call.arguments if given != syntax.MapOf(())), None)
+
+
+def search(stream: Stream, kind: Kind, given: Given) -> tuple[Stream, Value]:
+    """The stream with a row for each element that passes, and that element."""
+    element = row_of(stream.program, kind, given)
+    tests = conditions(Compiler(stream.program, stream.aliases), element, given, seek=True)
+    return stream.joined(f"{JOIN}{kind}s {element.row}", where=tests, order=[Key(element.sql)]), element
 
 
 def matching(context: Context, kind: Kind, given: syntax.Expression) -> NDArray[np.int64]:
     """The `_uuid` of each element that passes a filter, ascending."""
-    compiler = Compiler(context.parameters, this=Element(kind, "t", Catalog(context.store)))
-    test = "1" if given == syntax.MapOf(()) else compiler.condition(_condition(context, given))
-    rows = context.store.rows(f"SELECT _uuid FROM {kind}s t WHERE {test} ORDER BY 1", compiler.bound)
-    return np.array([uuid for (uuid,) in rows], np.int64)
+    start = Stream(Program(context), context.row.aliases if context.row else {})
+    stream, element = search(start, kind, None if given == syntax.MapOf(()) else given)
+    return np.fromiter((uuid for (uuid,) in stream.rows([element.sql])), np.int64)
+
+
+def row_of(program: Program, kind: Kind, given: Given) -> Value:
+    """An element of a table that is yet to be joined."""
+    row = program.name()
+    return Value(f"{row}._uuid", element_type(kind, given), row=row)
+
+
+def element_type(kind: Kind, given: Given) -> Type:
+    return Type(kind, schemas=_possible_schemas(given.condition) if isinstance(given, syntax.Filter) else None)
+
+
+def conjuncts(given: Given) -> tuple[syntax.Expression, ...]:
+    """The parts of a filter that must all hold."""
+    if not isinstance(given, syntax.Filter):
+        return ()
+    whole = given.condition
+    return whole.operands if isinstance(whole, syntax.Operation) and whole.operator == "&&" else (whole,)
+
+
+def names_elements(given: Given) -> bool:
+    """Whether the filter says which elements it wants, so that none need be scanned."""
+    tests = (test for test in conjuncts(given) if isinstance(test, syntax.Operation) and test.operator in ("==", "in"))
+    return not isinstance(given, syntax.Filter | None) or any(side in _KEYS for test in tests for side in test.operands)
+
+
+def conditions(compiler: Compiler, element: Value, given: Given, *, seek: bool = False) -> list[str]:
+    """SQL that must all be true. `seek` says that the search starts from this element."""
+    if given is None:
+        return []
+    if not isinstance(given, syntax.Filter):
+        with located(given.at):
+            return [_shorthand(compiler, element, given, seek=seek)]
+    inner, tests = replace(compiler, this=element), []
+    for test in conjuncts(given):
+        match test:
+            case syntax.Operation("in", (syntax.Name(name) as key, items)) if seek and key in _KEYS:
+                if name not in compiler.aliases:
+                    with located(test.at):
+                        left = field(compiler.program, element, name)
+                        tests.append(
+                            operators.is_member(compiler.program, left, inner.value(items), test.at, seek=True)
+                        )
+                    continue
+        tests.append(inner.condition(test))
+    return tests
+
+
+def _shorthand(compiler: Compiler, element: Value, given: syntax.Expression, *, seek: bool) -> str:
+    program, kind = compiler.program, element.type.family
+    expected = f"expected a filter, such as {{_id == 'a'}}, a _uuid, {element.type}, or a list of those"
+    if isinstance(given, syntax.MapOf | syntax.Schema):
+        raise QueryError(expected)
+    found = compiler.binding(given)
+    value = found.field("_uuid") if isinstance(found, Record) and "_uuid" in found.names else compiler.value(given)
+
+    def uuids(named: Any) -> list[int]:
+        items = [
+            item.get("_uuid", item) if isinstance(item, dict) else item for item in as_list(named) if item is not None
+        ]
+        if wrong := [item for item in items if not isinstance(item, int)]:
+            raise QueryError(f"{expected}, not {quoted(wrong[0])}")
+        return items
+
+    if value.known == (None,) or not {value.type.family, value.type.item.family} <= {
+        kind,
+        "number",
+        "list",
+        "map",
+        "any",
+    }:
+        raise QueryError(f"{expected}, not {quoted(value.known[0]) if value.known else value.type}")
+    if value.type.family in (kind, "number") and not value.known:
+        return f"({element.sql} = {value.sql})"
+    items = (
+        program.python(uuids, [value], list_of(NUMBER), given.at)
+        if value.known or value.type.item.family not in (kind, "number")
+        else replace(value, type=replace(value.type, parts=(NUMBER,)))
+    )
+    return operators.is_member(program, Value(element.sql, NUMBER), items, given.at, seek=seek)
+
+
+def _possible_schemas(condition: syntax.Expression) -> frozenset[str] | None:
+    """The schemas that the condition confines an element to, if it does. `{*}` leaves out the others' properties."""
+    match condition:
+        case syntax.Schema(str(name)) | syntax.Member(syntax.Schema(str(name))):
+            return frozenset([name])
+        case syntax.Operation("||", operands):
+            each = [_possible_schemas(operand) for operand in operands]
+            return None if None in each else frozenset().union(*filter(None, each))
+        case syntax.Operation("&&", operands):
+            return next(filter(None, map(_possible_schemas, operands)), None)
+        case syntax.Operation(operator, (syntax.Member() as left, *_)) if operator not in ("!", "xor"):
+            return _possible_schemas(left)
+    return None

@@ -1,152 +1,198 @@
-"""`insert().into(@schema).nodes(...)` and `.edges(...)`."""
+"""`insert()`, `insert().overwrite()` and `upsert()`."""
 
-import numbers
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass
-from typing import TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
-from graphalgo.engine.arguments import arguments, check_methods, entry, evaluate, kind_of, schemas
-from graphalgo.engine.context import Context
-from graphalgo.engine.expressions import Compiler
-from graphalgo.engine.streams import ROW, Stream
-from graphalgo.engine.tables import LazyTable
-from graphalgo.engine.values import Element
-from graphalgo.errors import DataError, Error, QueryError, quoted, unknown
+from graphalgo.engine.arguments import arguments, evaluate, kind_of, one_alias, schemas
+from graphalgo.engine.maps import Maps
+from graphalgo.engine.program import decoder
+from graphalgo.engine.scope import Scope
+from graphalgo.engine.streams import JOIN, Draft, Key, Stream
+from graphalgo.engine.values import Type, Value
+from graphalgo.errors import DataError, QueryError, quoted, unknown
 from graphalgo.language import syntax
 from graphalgo.parameters import as_list
-from graphalgo.store import elements
-from graphalgo.store.catalog import Catalog, Schema
+from graphalgo.store import changes, elements
+from graphalgo.store.catalog import SYSTEM_FIELDS, Catalog, Schema
 from graphalgo.store.connection import Store
-from graphalgo.store.types import TYPES
 
-T = TypeVar("T")
-_SYSTEM = {"node": ["_uuid", "_id"], "edge": ["_uuid", "_from", "_to", "_from_uuid", "_to_uuid"]}
-_BULK = 500  # rows from which lifting the triggers pays
+Mode = Literal["insert", "overwrite", "upsert"]
 
 
-def insert(context: Context, compiler: Compiler, chain: syntax.Chain) -> Stream | list[LazyTable]:
-    check_methods(chain, ["into", "nodes", "edges"], later=["overwrite"])
-    if [method.key for method in chain.methods] not in (["into", "nodes"], ["into", "edges"]):
-        raise QueryError("insert() takes .into(@schema), then .nodes(...) or .edges(...)", chain.at)
-    into, method = chain.methods
+def insert(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
+    program, context, mode = scope.program, scope.program.context, _mode(chain)
+    *_, into, method = (method for method in chain.methods if method.key != "overwrite")
     (target,), (given,), kind = arguments(into, 1), arguments(method, 1), kind_of(method)
     if target == syntax.Schema(None):
         raise QueryError("an element goes into one schema, not @*", target.at)
-    maps = _Maps.of(context, given)
+    (planned,) = schemas(context, program.catalog, kind, target)
+    per_row = bool(stream.aliases)
+    stream = scope.pin(stream) if per_row or scope.streams else stream
+    value = scope.compiler(stream).value(given) if per_row else None
+    links: list[str] = []  # the table of each element's row and _uuid
 
-    def run(stack: ExitStack | None = None) -> str:
-        with context.store.transaction(write=True):
-            catalog = Catalog(context.store)
-            (schema,) = schemas(context, catalog, kind, target)
-            before = elements.last_uuid(context.store, kind)
-            _insert(context.store, catalog, schema, maps, before)
-            after = elements.last_uuid(context.store, kind)
-        return f"(SELECT * FROM {kind}s WHERE _uuid > {before} AND _uuid <= {after})"
+    def write(draft: Draft) -> None:
+        if value:
+            decode = decoder(value.type) or (lambda cell: cell)
+            lists = [(row, as_list(decode(cell))) for row, cell in stream.rows([stream.order[0].sql, value.sql])]
+        else:
+            lists = [(1, as_list(evaluate(context, given)))]
+        catalog = Catalog(program.store)
+        maps = Maps([one for _, some in lists for one in some], given)
+        uuids = _write(program.store, catalog, schemas(context, catalog, kind, target)[0], maps, mode)
+        if chain.aliases:
+            links.append(draft.table(2, zip((row for row, some in lists for _ in some), uuids, strict=True)))
 
+    scope.steps.append(write)
     if not chain.aliases:
-        run()
-        return []
-    catalog = Catalog(context.store)
-    (schema,) = schemas(context, catalog, kind, target)
-    return Stream(run, Element(kind, ROW, catalog, frozenset([schema.name])), order=(f"{ROW}._uuid",), writes=True)
+        return stream
+    link = program.name()
+    tables = (lambda draft: f"{JOIN}{links[0]} {link}", *stream.tables)
+    same_row = [f"{key.sql} = {link}.c0" for key in stream.order]
+    written = Stream(program, stream.aliases, tables, tuple(same_row), (Key(f"{link}._row"),))
+    return written.named(one_alias(chain), Value(f"{link}.c1", Type(kind, schemas=frozenset([planned.name]))))
 
 
-@dataclass(frozen=True)
-class _Maps:
-    """The elements as given, with the text that errors point at."""
-
-    rows: Sequence[Mapping[str, object]]
-    given: syntax.Expression
-
-    @classmethod
-    def of(cls, context: Context, given: syntax.Expression) -> "_Maps":
-        value = evaluate(context, given)
-        maps = cls(as_list(value), given)
-        for index, row in enumerate(maps.rows):
-            if not isinstance(row, Mapping):
-                raise maps.blame(QueryError(f"expected a map, such as {{_id: 'a'}}, not {quoted(row)}"), index, "")
-        return maps
-
-    def blame(self, error: Error, index: int, name: str) -> Error:
-        written = self.given.items[index] if isinstance(self.given, syntax.ListOf) else self.given
-        counted_out = len(self.rows) > 1 and written is self.given
-        return type(error)(
-            f"item {index + 1:,}: {error.message}" if counted_out else error.message, entry(written, name)[0].at
-        )
-
-    def column(self, name: str, convert: Callable[[object], T]) -> list[T | None]:
-        values: list[T | None] = []
-        try:
-            for row in self.rows:
-                values.append(None if (value := row.get(name)) is None else convert(value))
-        except Error as error:
-            raise self.blame(DataError(f"{name}: {error.message}"), len(values), name) from None
-        return values
+def _mode(chain: syntax.Chain) -> Mode:
+    keys, command = [method.key for method in chain.methods], chain.command.key
+    if overwrites := "overwrite" in keys[:2]:
+        arguments(chain.methods[keys.index("overwrite")], 0)
+        keys.remove("overwrite")
+    if keys not in (["into", "nodes"], ["into", "edges"]):
+        raise QueryError(f"{command}() takes .into(@schema), then .nodes(...) or .edges(...)", chain.at)
+    return "upsert" if command == "upsert" else "overwrite" if overwrites else "insert"
 
 
-def _insert(store: Store, catalog: Catalog, schema: Schema, maps: _Maps, last_uuid: int) -> None:
-    known = [*schema.properties, *_SYSTEM[schema.kind]]
+@dataclass
+class _Places:
+    """Which element each map is about."""
+
+    maps: Maps
+    last: int  # the highest _uuid so far
+    uuids: list[int] = field(default_factory=list)
+    new: list[int] = field(default_factory=list)  # the maps that make an element
+    known: list[int] = field(default_factory=list)  # and those that change one
+
+    def make(self, chosen: int | None) -> int:
+        uuid = self.last + 1 if chosen is None else chosen
+        if not self.last < uuid < 2**63:
+            self.refuse(
+                f"_uuid {uuid} cannot be used: it must be above {self.last}, the highest so far, and below 2^63",
+                "_uuid",
+            )
+        self.new.append(len(self.uuids))
+        self.uuids.append(uuid)
+        self.last = uuid
+        return uuid
+
+    def change(self, uuid: int) -> None:
+        self.known.append(len(self.uuids))
+        self.uuids.append(uuid)
+
+    def refuse(self, message: str, name: str) -> None:
+        raise self.maps.blame(DataError(message), len(self.uuids), name)
+
+
+def _write(store: Store, catalog: Catalog, schema: Schema, maps: Maps, mode: Mode) -> list[int]:
+    """The maps take effect in order. Gives the `_uuid` of each."""
+    allowed = [*schema.properties, *(name for name in SYSTEM_FIELDS[schema.kind] if name != "_schema")]
     names = dict.fromkeys(name for row in maps.rows for name in row)
     for name in names:
-        if name not in known:
+        if name not in allowed:
             index = next(index for index, row in enumerate(maps.rows) if name in row)
-            raise maps.blame(QueryError(unknown(f"{schema} property", str(name), known)), index, name)
-    uuids = _uuids(maps, last_uuid)
-    columns: dict[str, Sequence[object]] = {"_uuid": uuids}
-    if schema.kind == "node":
-        columns["_id"] = _new_ids(store, maps, uuids)
-    else:
-        columns |= {f"{end}_uuid": _ends(store, maps, end) for end in ("_from", "_to")}
-    given = [schema.properties[name] for name in names if name in schema.properties]
-    properties = {found: maps.column(found.name, found.type.encode) for found in given}
+            raise maps.blame(QueryError(unknown(f"{schema} property", str(name), allowed)), index, name)
+    places = _Places(maps, elements.last_uuid(store, schema.kind))
+    system = (_place_nodes if schema.kind == "node" else _place_edges)(store, catalog, schema, places, mode)
+    given = [found for name, found in schema.properties.items() if name in names]
+    values = {found: maps.column(found.name, found.type.encode) for found in given}
     for found in given:
         catalog.mark(found, "computed", False)
-    with elements.bulk(store) if len(uuids) >= _BULK else nullcontext():
-        elements.insert(store, schema, columns, properties)
+    with changes.changing(store, len(maps.rows)):
+        new = {found: [column[row] for row in places.new] for found, column in values.items()}
+        elements.insert(store, schema, {"_uuid": [places.uuids[row] for row in places.new], **system}, new)
+        for found in schema.properties.values() if places.known else ():
+            rows = [row for row in places.known if mode == "overwrite" or found.name in maps.rows[row]]
+            cells = [values[found][row] if found in values else None for row in rows]
+            elements.set_values(store, found, [places.uuids[row] for row in rows], cells)
+    return places.uuids
 
 
-def _uuids(maps: _Maps, last: int) -> list[int]:
-    uuids = []
-    for index, chosen in enumerate(maps.column("_uuid", _uuid)):
-        uuid = last + 1 if chosen is None else chosen
-        if not last < uuid < 2**63:
-            message = f"_uuid {uuid} cannot be used: it must be above {last}, the highest so far, and below 2^63"
-            raise maps.blame(DataError(message), index, "_uuid")
-        uuids.append(last := uuid)
-    return uuids
+def _check_match(
+    places: _Places, catalog: Catalog, schema: Schema, home: int, what: str, name: str, mode: Mode
+) -> None:
+    if mode == "insert":
+        places.refuse(f"{what} exists already; upsert() or insert().overwrite() would change it", name)
+    if home != schema.id:
+        places.refuse(f"{what} exists in {catalog.by_id[home]}, not in {schema}", name)
 
 
-def _new_ids(store: Store, maps: _Maps, uuids: Sequence[int]) -> list[str]:
-    ids = [f"_node{uuid}" if id_ is None else id_ for id_, uuid in zip(maps.column("_id", _id), uuids, strict=True)]
-    taken = {id_ for id_, _, _ in elements.find_nodes(store, "_id", ids)}
-    for index, id_ in enumerate(ids):
-        if id_ in taken:
-            raise maps.blame(DataError(f"a node with the _id {quoted(id_)} exists already"), index, "_id")
-        taken.add(id_)
-    return ids
+def _place_nodes(
+    store: Store, catalog: Catalog, schema: Schema, places: _Places, mode: Mode
+) -> dict[str, Sequence[object]]:
+    """Gives the system columns of the new ones."""
+    ids, chosen = places.maps.ids("_id"), places.maps.uuids("_uuid")
+    found = [*_nodes(store, "_id", ids), *_nodes(store, "_uuid", chosen)]
+    by_id, homes = {id_: uuid for id_, uuid, _ in found}, {uuid: home for _, uuid, home in found}
+    new_ids = []
+    for id_, uuid in zip(ids, chosen, strict=True):
+        match = uuid if id_ is None else by_id.get(id_)
+        if match in homes:
+            name = "_uuid" if id_ is None else "_id"
+            what = f"a node with the {name} {quoted(uuid if id_ is None else id_)}"
+            _check_match(places, catalog, schema, homes[match], what, name, mode)
+        if id_ is not None and uuid not in (None, match) and (match or uuid in homes):
+            places.refuse(
+                f"the _id {quoted(id_)} and the _uuid {uuid} must both be new, or name the same node", "_uuid"
+            )
+        if match in homes:
+            places.change(match)
+            continue
+        uuid = places.make(uuid)
+        new_ids.append(id_ if id_ is not None else f"_node{uuid}")
+        by_id[new_ids[-1]], homes[uuid] = uuid, schema.id
+    made_up = {new_ids[at]: row for at, row in enumerate(places.new) if ids[row] is None}
+    for taken in [*(id_ for id_, _, _ in _nodes(store, "_id", list(made_up))), *(made_up.keys() & set(ids))]:
+        raise places.maps.blame(
+            DataError(f"this node needs an _id, since {quoted(taken)} is taken"), made_up[taken], ""
+        )
+    return {"_id": new_ids}
 
 
-def _ends(store: Store, maps: _Maps, end: str) -> list[int]:
-    ids, uuids = maps.column(end, _id), maps.column(f"{end}_uuid", _uuid)
-    by_id = {id_: uuid for id_, uuid, _ in elements.find_nodes(store, "_id", list(set(ids) - {None}))}
-    existing = {uuid for _, uuid, _ in elements.find_nodes(store, "_uuid", list(set(uuids) - {None}))}
-    found = []
+def _place_edges(
+    store: Store, catalog: Catalog, schema: Schema, places: _Places, mode: Mode
+) -> dict[str, Sequence[object]]:
+    maps = places.maps
+    chosen, sources, targets = maps.uuids("_uuid"), _ends(store, maps, "_from"), _ends(store, maps, "_to")
+    known = {uuid: rest for uuid, *rest in changes.find_edges(store, filter(None, chosen))}
+    for uuid, source, target in zip(chosen, sources, targets, strict=True):
+        if uuid in known:
+            home, *ends = known[uuid]
+            _check_match(places, catalog, schema, home, f"an edge with the _uuid {uuid}", "_uuid", mode)
+            if source not in (None, ends[0]) or target not in (None, ends[1]):
+                places.refuse(f"the edge with the _uuid {uuid} has other ends, and those cannot change", "_uuid")
+            places.change(uuid)
+        elif source is None or target is None:
+            end = "_from" if source is None else "_to"
+            places.refuse(f"an edge needs {end} or {end}_uuid", end)
+        else:
+            known[places.make(uuid)] = [schema.id, source, target]
+    return {"_from_uuid": [sources[row] for row in places.new], "_to_uuid": [targets[row] for row in places.new]}
+
+
+def _nodes(store: Store, column: str, keys: Sequence[object]) -> list[tuple[str, int, int]]:
+    return list(elements.find_nodes(store, column, list(set(keys) - {None})))
+
+
+def _ends(store: Store, maps: Maps, end: str) -> list[int | None]:
+    ids, uuids = maps.ids(end), maps.uuids(f"{end}_uuid")
+    by_id = {id_: uuid for id_, uuid, _ in _nodes(store, "_id", ids)}
+    existing = {uuid for _, uuid, _ in _nodes(store, "_uuid", uuids)}
     for index, (id_, uuid) in enumerate(zip(ids, uuids, strict=True)):
         if id_ is not None and id_ not in by_id:
             raise maps.blame(DataError(f"no node has the _id {quoted(id_)}"), index, end)
         if uuid is not None and uuid not in existing:
             raise maps.blame(DataError(f"no node has the _uuid {uuid}"), index, f"{end}_uuid")
-        named = by_id[id_] if id_ is not None else uuid
-        if named is None or uuid not in (None, named):
-            raise maps.blame(DataError(f"an edge needs {end} or {end}_uuid, and the two must agree"), index, end)
-        found.append(named)
-    return found
-
-
-def _id(value: object) -> str:
-    return str(value if isinstance(value, numbers.Integral) else TYPES["string"].encode(value))
-
-
-def _uuid(value: object) -> int:
-    return int(str(TYPES["int64"].encode(value)))
+        if id_ is not None and uuid not in (None, by_id[id_]):
+            raise maps.blame(DataError(f"{end} and {end}_uuid name different nodes"), index, end)
+    return [uuid if id_ is None else by_id[id_] for id_, uuid in zip(ids, uuids, strict=True)]

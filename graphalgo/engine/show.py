@@ -1,22 +1,20 @@
-"""`show()`: schemas, properties, algorithms and tasks."""
+"""`show()`: the graph, schemas, properties, indexes, algorithms and tasks. And `clear()`, for tasks."""
 
 from dataclasses import MISSING
 
 from graphalgo.algorithms import registry
-from graphalgo.engine.arguments import arguments, check_methods, evaluate, kind_of, refuse_alias, schemas, text
+from graphalgo.engine.arguments import arguments, evaluate, kind_of, refuse_alias, schemas, text
 from graphalgo.engine.context import Context
+from graphalgo.engine.definitions import GRAPH, check_graph
 from graphalgo.engine.tables import LazyTable
-from graphalgo.errors import AlgorithmError, QueryError, located, unknown
+from graphalgo.errors import AlgorithmError, QueryError, counted, unknown
 from graphalgo.language import syntax
 from graphalgo.parameters import declared
-from graphalgo.store import elements, tasks
+from graphalgo.store import elements, indexes, tasks
 from graphalgo.store.catalog import KINDS, Catalog, Kind, Schema
-
-_METHODS = ["schema", "node_schema", "edge_schema", "property", "node_property", "edge_property", "algo", "task"]
 
 
 def show(context: Context, chain: syntax.Chain) -> list[LazyTable]:
-    check_methods(chain, _METHODS, later=["graph", "index", "node_index", "edge_index"])
     refuse_alias(chain)
     return [table for method in chain.methods for table in _show(context, method)]
 
@@ -25,15 +23,40 @@ def _show(context: Context, method: syntax.Call) -> list[LazyTable]:
     if method.key == "algo":
         return [_algorithms(context, method)]
     if method.key == "task":
-        return [_tasks(context, method)]
+        return [LazyTable.of_rows("_task", tasks.COLUMNS, tasks.read(context.store, *_which_tasks(context, method, 0)))]
+    if method.key == "graph":
+        return [_graph(context, method)]
     catalog = Catalog(context.store)
     both = "_" not in method.key
     which = (*arguments(method, 0, 0 if both else 1), syntax.Schema(None))[0]
-    describe = _schemas if method.key.endswith("schema") else _properties
+    describe = {"schema": _schemas, "property": _properties, "index": _indexes}[method.key.split("_")[-1]]
     return [
         describe(context, kind, schemas(context, catalog, kind, which))
         for kind in (KINDS if both else [kind_of(method)])
     ]
+
+
+def clear(context: Context, chain: syntax.Chain) -> list[LazyTable]:
+    refuse_alias(chain)
+    chosen = [_which_tasks(context, method, 1) for method in chain.methods]
+    with context.store.transaction(write=True):
+        count = sum(tasks.clear(context.store, *which) for which in chosen)
+    context.notice(f"cleared {counted(count, 'task')}")
+    return []
+
+
+def _graph(context: Context, method: syntax.Call) -> LazyTable:
+    for given in arguments(method, 0, 1):
+        check_graph(context, given)
+    totals = (sum(elements.counts(context.store, kind).values()) for kind in KINDS)
+    columns = ("id", "name", "totalNodes", "totalEdges", "description", "status")
+    return LazyTable.of_rows("_graph", columns, [(0, GRAPH, *totals, "", "MOUNTED")])
+
+
+def _indexes(context: Context, kind: Kind, shown: list[Schema]) -> LazyTable:
+    indexed = (found for schema in shown for found in schema.properties.values() if found.has_index)
+    rows = [(one.name, one.name, one.schema.name, "done", indexes.size(context.store, one)) for one in indexed]
+    return LazyTable.of_rows(f"_{kind}Index", ("name", "properties", "schema", "status", "size"), rows)
 
 
 def _schemas(context: Context, kind: Kind, shown: list[Schema]) -> LazyTable:
@@ -80,18 +103,16 @@ def _algorithms(context: Context, method: syntax.Call) -> LazyTable:
     return LazyTable.of_rows("_algoList", ("name", "param", "detail"), rows)
 
 
-def _tasks(context: Context, method: syntax.Call) -> LazyTable:
-    given = [evaluate(context, argument, words=True) for argument in arguments(method, 0, 2)]
-    with located(method.at):
-        match [None if value == "*" else value for value in given]:
-            case [int(key)] if 0 <= key < 2**63:
-                rows = tasks.read(context.store, key, None, None)
-            case [] | [None]:
-                rows = tasks.read(context.store, None, None, None)
-            case [str() | None as name, str() | None as status]:
-                if status and status not in tasks.STATUSES:
-                    raise QueryError(unknown("status", status, tasks.STATUSES))
-                rows = tasks.read(context.store, None, name, status)
-            case _:
-                raise QueryError("task() takes an id, or an algorithm and a status, with '*' for any")
-    return LazyTable.of_rows("_task", tasks.COLUMNS, rows)
+def _which_tasks(context: Context, method: syntax.Call, least: int) -> tuple[int | None, str | None, str | None]:
+    """An id, an algorithm and a status, with None for any."""
+    given = [evaluate(context, argument, words=True) for argument in arguments(method, least, 2)]
+    match [None if value == "*" else value for value in given if value is not None]:
+        case [int(key)] if 0 <= key < 2**63 and len(given) == 1:
+            return key, None, None
+        case [] | [None] if given in ([], ["*"]):
+            return None, None, None
+        case [str() | None as name, str() | None as status]:
+            if status is not None and status not in tasks.STATUSES:
+                raise QueryError(unknown("status", status, tasks.STATUSES), method.at)
+            return None, name, status
+    raise QueryError("task() takes an id, or an algorithm and a status, with '*' for any", method.at)

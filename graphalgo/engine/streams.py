@@ -1,233 +1,157 @@
-"""A stream of rows as an SQL query, the clauses that shape it, and `return`."""
+"""A stream of rows, as an SQL query that clauses extend. Nothing runs until its rows are read."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-import orjson
+from graphalgo.engine.operators import balanced
+from graphalgo.engine.program import Program
+from graphalgo.engine.values import Aliases, Binding
 
-from graphalgo.engine import rows
-from graphalgo.engine.arguments import row_count
-from graphalgo.engine.context import Context
-from graphalgo.engine.expressions import Compiler
-from graphalgo.engine.tables import Batch, LazyTable
-from graphalgo.engine.values import Binding, Record, Value, read_all
-from graphalgo.errors import QueryError, quoted
-from graphalgo.language import syntax
-
-ROW = "t"  # the SQL alias of a stream's table
+Row = Sequence[Any]
+EVERY_ROW = slice(0, None)
+JOIN = "CROSS JOIN "  # SQLite keeps such tables in the order given, so rows come in the order of the clauses
+_FIRST_PIECE, _LARGEST_PIECE = 1024, 2**18
 
 
-@dataclass(frozen=True)
-class Stream:
-    """Nothing runs until `open`, so that a mistake in a later clause costs no training and changes no data."""
+class Key(NamedTuple):
+    """What rows are ordered by. With no direction, it is a number that rises and is never null."""
 
-    open: Callable[[ExitStack], str]  # does the command's work, and names the table that has its rows
-    binding: Binding | Value | None
-    default_alias: str | None = None
-    conditions: tuple[str, ...] = ()
-    order: tuple[str, ...] = ()
-    window: tuple[int, int] = (0, -1)  # rows skipped, and the most that are kept
-    writes: bool = False  # `open` changes the graph
-    source: "Rows | None" = None  # what fills the table, as long as clauses have only filtered and cut its rows
+    sql: str
+    direction: str = ""
 
-    def select(self, columns: Iterable[str], stack: ExitStack, *, aggregate: bool = False) -> str:
-        where = f" WHERE {' AND '.join(self.conditions)}" if self.conditions else ""
-        order = f" ORDER BY {', '.join(self.order)}" if self.order and not aggregate else ""
-        window = f" LIMIT {self.window[1]} OFFSET {self.window[0]}" if self.window != (0, -1) else ""
-        return f"SELECT {', '.join(columns)} FROM {self.open(stack)} AS {ROW}{where}{order}{window}"
-
-    @property
-    def cut(self) -> slice:
-        skipped, kept = self.window
-        return slice(skipped, None if kept < 0 else skipped + kept)
-
-    def settled(self, context: Context) -> "Stream":
-        """The stream with its window applied, so that what comes next sees only those rows."""
-        if self.window == (0, -1):
-            return self
-        if self.source:
-            return self.source.within(self.cut).stream(context)
-
-        def open_(stack: ExitStack) -> str:
-            return f"({self.select([f'{ROW}.*'], stack)})"
-
-        return Stream(open_, self.binding, order=self.order, writes=self.writes)
-
-    def limited(self, count: int) -> "Stream":
-        skipped, kept = self.window
-        return replace(self, window=(skipped, count if kept < 0 else kept if count < 0 else min(kept, count)))
-
-    def skipping(self, count: int) -> "Stream":
-        skipped, kept = self.window
-        return replace(self, window=(min(skipped + count, 2**63 - 1), kept if kept < 0 else max(kept - count, 0)))
+    def __str__(self) -> str:
+        return f"{self.sql} {self.direction} NULLS LAST" if self.direction else self.sql
 
 
-@dataclass(frozen=True)
-class Rows(rows.Rows):
-    """Rows that a command makes in Python."""
+@dataclass
+class Draft:
+    """One SQL statement, as it is written out."""
 
-    @property
-    def fields(self) -> dict[str, Value]:
-        return {name: Value(f"{ROW}.c{at}", kind) for at, (name, kind) in enumerate(self.types.items())}
+    program: Program
+    stack: ExitStack
+    piece: tuple["Feed", Iterable[Row]] | None = None  # what that feed has to give this time
+    subqueries: list[str] = field(default_factory=list)
 
-    def stream(self, context: Context) -> Stream:
-        """They reach later clauses through a temporary table."""
-
-        def open_(stack: ExitStack) -> str:
-            return self.table(context, self.make(list(self.types), slice(None)), stack)
-
-        fields = self.fields
-        binding = next(iter(fields.values())) if self.bare else Record(fields, self.shown or list(fields))
-        return Stream(open_, binding, order=(f"{ROW}._row",), source=self)
-
-    def table(self, context: Context, batches: Iterable[Batch], stack: ExitStack) -> str:
-        """A temporary table of all the columns of some rows."""
-        # A vector binds as its bytes, and any other list as JSON.
-        spelt = [kind is not None and kind.family == "list" and kind.affinity == "TEXT" for kind in self.types.values()]
-        stored = (
-            [list(map(_as_json, column)) if spell else column for spell, column in zip(spelt, batch, strict=True)]
-            for batch in batches
-        )
-        table = context.session.scratch.fill(len(self.types), LazyTable("", tuple(self.types), stored).rows())
-        stack.callback(context.session.scratch.release, table)
+    def table(self, width: int, rows: Iterable[Row]) -> str:
+        """A temporary table that lasts as long as the statement."""
+        scratch = self.program.context.session.scratch
+        table = scratch.fill(width, rows)
+        self.stack.callback(scratch.release, table)
         return table
 
-    def within(self, outer: slice) -> "Rows":
-        return Rows(**vars(super().within(outer)))
 
-    def where(self, context: Context, test: str, bound: Mapping[str, object]) -> "Rows":
-        """Each batch is tested by itself, so that no more rows are made than are read."""
+@dataclass(frozen=True, eq=False)
+class Feed:
+    """Rows from Python, which reach SQL through a temporary table with the columns `_row, c0, c1, ...`."""
 
-        def passed(batches: Iterable[Batch], names: Sequence[str], wanted: range) -> Iterator[Batch]:
-            seen = 0
-            for batch in batches:
-                with ExitStack() as stack:
-                    sql = f"SELECT _row - 1 FROM {self.table(context, [batch], stack)} AS {ROW} WHERE {test} ORDER BY 1"
-                    rows = [row for (row,) in context.store.rows(sql, bound)]
-                if kept := rows[max(wanted.start - seen, 0) : wanted.stop - seen]:
-                    columns = dict(zip(self.types, batch, strict=True))
-                    yield [_taken(columns[name], kept) for name in names]
-                if (seen := seen + len(rows)) >= wanted.stop:
-                    return
+    name: str
+    columns: list[str]  # what later clauses have asked for, so far
+    rows: Callable[[slice], Iterable[Row]]
+    arrays: Callable[[Sequence[str], slice], Iterable[Sequence[Any]]] | None = None  # the same, as the command has them
 
-        def make(names: Sequence[str], window: slice) -> Iterable[Batch]:
-            return passed(self.make(list(self.types), slice(None)), names, range(sys.maxsize)[window])
-
-        return replace(self, make=make)
+    def __call__(self, draft: Draft) -> str:
+        rows = draft.piece[1] if draft.piece and draft.piece[0] is self else self.rows(EVERY_ROW)
+        return f"{JOIN}{draft.table(max(len(self.columns), 1), rows)} {self.name}"
 
 
-def _taken(column: Any, rows: Sequence[int]) -> Any:
-    return column[rows] if isinstance(column, np.ndarray) else [column[row] for row in rows]
+# A table with its JOIN. A function writes it out only once every clause has asked for its columns.
+Table = str | Callable[[Draft], str]
 
 
-def _as_json(items: object) -> str:
-    return orjson.dumps(items, option=orjson.OPT_SERIALIZE_NUMPY).decode()
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """With no table it has one row."""
 
+    program: Program
+    aliases: Aliases = field(default_factory=dict)
+    tables: tuple[Table, ...] = ()
+    conditions: tuple[str, ...] = ()
+    order: tuple[Key, ...] = ()
+    window: slice = field(default_factory=lambda: EVERY_ROW)
+    feeds: int = 0  # how many of the tables, at any depth, are filled from Python
 
-ONE_ROW = Stream(lambda stack: "(SELECT 1)", None)
+    @property
+    def own_names(self) -> Aliases:
+        """The aliases that the user has named."""
+        return {name: make for name, make in self.aliases.items() if isinstance(name, str)}
 
+    def named(self, name: object, binding: Binding) -> "Stream":
+        return replace(self, aliases={**self.aliases, name: lambda: binding})
 
-def shape(context: Context, compiler: Compiler, stream: Stream, clause: syntax.Clause) -> Stream:
-    match clause:
-        case syntax.Where(condition):
-            stream, test = stream.settled(context), compiler.condition(condition)
-            if stream.source:
-                return stream.source.where(context, test, compiler.bound).stream(context)
-            return replace(stream, conditions=(*stream.conditions, test))
-        case syntax.OrderBy(keys):
-            stream = stream.settled(context)
-            order = [
-                f"{_sort_key(compiler, key)} {'DESC' if descending else 'ASC'} NULLS LAST" for key, descending in keys
-            ]
-            return replace(stream, order=(*order, *stream.order), source=None)
-        case syntax.Skip(count):
-            return stream.skipping(row_count(context, count, 0))
-        case syntax.Limit(count):
-            return stream.limited(row_count(context, count, -1))
-    raise QueryError("a statement may have one command so far; end the one before with return or ;", clause.at)
+    def joined(self, *tables: Table, where: Sequence[str] = (), order: Sequence[Key] = ()) -> "Stream":
+        """For a stream with no window."""
+        conditions, keys = (*self.conditions, *where), (*self.order, *order)
+        return replace(self, tables=(*self.tables, *tables), conditions=conditions, order=keys)
 
+    def cut(self, part: slice) -> "Stream":
+        both = range(sys.maxsize)[self.window][part]
+        return replace(self, window=slice(both.start, None if both.stop == sys.maxsize else both.stop))
 
-def returned(
-    context: Context, compiler: Compiler, stream: Stream, clause: syntax.Return, after: Sequence[syntax.Clause]
-) -> LazyTable:
-    columns = _columns(compiler, clause.items)
-    for item in clause.items:
-        if item.alias and item.alias.name in columns:
-            compiler.aliases.setdefault(item.alias.name, columns[item.alias.name])
-    if any(value.aggregate for value in columns.values()):
-        total, window = stream.settled(context), ONE_ROW
-        for later in after:
-            if isinstance(later, syntax.OrderBy):
-                raise QueryError("an aggregate gives one row, so there is nothing to order", later.at)
-            window = shape(context, compiler, window, later)
-        return _query(context, compiler, replace(total, window=window.window, source=None), columns, aggregate=True)
-    for later in after:
-        stream = shape(context, compiler, stream, later)
-    return _direct(stream, columns) or _query(context, compiler, stream, columns, aggregate=False)
+    @property
+    def leading_feed(self) -> Feed | None:
+        """The feed, if the query can run on a piece of its rows at a time. Then no more are made than are read."""
+        first = self.tables[0] if self.feeds == 1 else None
+        return first if isinstance(first, Feed) and self.order[:1] == (Key(f"{first.name}._row"),) else None
 
+    @property
+    def bare_feed(self) -> Feed | None:
+        """The feed, if the stream has just its rows."""
+        return self.leading_feed if len(self.tables) == 1 and not self.conditions else None
 
-def _sort_key(compiler: Compiler, key: syntax.Expression) -> str:
-    value = compiler.scalar(key)
-    if value.aggregate or (value.type and value.type.family == "list"):
-        raise QueryError("rows cannot be ordered by a list or an aggregate", key.at)
-    return value.sql
+    def select(self, columns: Sequence[str], draft: Draft, group_by: Sequence[str] = ()) -> str:
+        tables = " ".join(table if isinstance(table, str) else table(draft) for table in self.tables)
+        start, stop = self.window.start, self.window.stop
+        parts = [
+            f"SELECT {', '.join(columns) or 1}",
+            tables and f"FROM {tables.removeprefix(JOIN) if tables.startswith(JOIN) else f'(SELECT 1) {tables}'}",
+            self.conditions and f"WHERE {balanced('AND', self.conditions)}",
+            group_by and f"GROUP BY {', '.join(map(_expression, group_by))}",
+            self.order and f"ORDER BY {', '.join(str(key._replace(sql=_expression(key.sql))) for key in self.order)}",
+            self.window != EVERY_ROW and f"LIMIT {-1 if stop is None else max(stop - start, 0)} OFFSET {start}",
+        ]
+        return " ".join(part for part in parts if isinstance(part, str))
 
+    def batches(self, columns: Sequence[str]) -> Iterator[list[Row]]:
+        if not (feed := self.leading_feed):
+            return self._run(columns, None)
+        # Where nothing filters the feed, it can leave out the rows itself.
+        early, late = (self.window, EVERY_ROW) if self.bare_feed else (EVERY_ROW, self.window)
+        run = partial(replace(self, window=EVERY_ROW)._run, columns)
+        return _cut((batch for piece in _pieces(feed.rows(early)) for batch in run((feed, piece))), late)
 
-def _columns(compiler: Compiler, items: Sequence[syntax.Item]) -> dict[str, Value]:
-    if len(items) == 1:
-        if isinstance(lone := items[0].value, syntax.Call) and lone.key == "table" and lone.arguments:
-            values = {argument.text: compiler.value(argument) for argument in lone.arguments}
-            elements = {argument.text for argument in lone.arguments if compiler.fields(argument)}
-            return {
-                name: Value(value.sql) if name in elements and value.sql else value for name, value in values.items()
-            }
-        if fields := compiler.fields(lone):
-            return fields
-    columns: dict[str, Value] = {}
-    for item in items:
-        name = item.alias.name if item.alias else item.value.text
-        if name in columns:
-            raise QueryError(f"two columns are named {quoted(name)}; rename one with as", item.at)
-        columns[name] = compiler.value(item.value)
-    return columns
+    def rows(self, columns: Sequence[str]) -> Iterator[Row]:
+        return chain.from_iterable(self.batches(columns))
 
-
-def _direct(stream: Stream, columns: Mapping[str, Value]) -> LazyTable | None:
-    """Plain columns of a command's rows need no temporary table."""
-    names = {value: name for name, value in stream.source.fields.items()} if stream.source else {}
-    if not stream.source or not all(value in names for value in columns.values()):
-        return None
-    rest = iter(stream.source.make([names[value] for value in columns.values()], stream.cut))
-    return LazyTable("", tuple(columns), chain(list(islice(rest, 1)), rest))
-
-
-def _query(
-    context: Context, compiler: Compiler, stream: Stream, columns: Mapping[str, Value], *, aggregate: bool
-) -> LazyTable:
-    values = list(columns.values())
-
-    def batches(stream: Stream) -> Iterator[Batch]:
+    def _run(self, columns: Sequence[str], piece: tuple[Feed, Iterable[Row]] | None) -> Iterator[list[Row]]:
         with ExitStack() as stack:
-            sql = stream.select(
-                [*(column for value in values for column in value.selected), "1"], stack, aggregate=aggregate
-            )
-            for some in context.store.batches(sql, compiler.bound):
-                yield list(zip(*(read_all(values, row) for row in some), strict=True))
+            draft = Draft(self.program, stack, piece)
+            sql = self.select(columns, draft)
+            subqueries = f"WITH {', '.join(draft.subqueries)} " if draft.subqueries else ""
+            yield from self.program.store.batches(subqueries + sql, self.program.bound)
 
-    def in_pieces(source: Rows) -> Iterator[Batch]:
-        """Each batch gets a table in turn."""
-        for made in source.make(list(source.types), stream.cut):
-            yield from batches(replace(stream, open=partial(source.table, context, [made]), window=(0, -1)))
 
-    rest = in_pieces(stream.source) if stream.source else batches(stream)
-    # The statement runs now, whether or not anyone reads its rows. If it writes, a failure in any row undoes it.
-    with context.store.transaction(write=True) if stream.writes else nullcontext():
-        first = list(islice(rest, None if stream.writes else 1))
-    spelt = frozenset(name for name, value in columns.items() if value.spells_vectors)
-    return LazyTable("", tuple(columns), chain(first, rest), spelt)
+def _expression(sql: str) -> str:
+    """A bare number would stand for a column of the result."""
+    return f"{sql} + 0" if sql.strip("()").isdigit() else sql
+
+
+def _pieces(rows: Iterable[Row]) -> Iterator[Iterable[Row]]:
+    """They grow, since SQLite may build an index for each."""
+    rest, size = iter(rows), _FIRST_PIECE
+    for first in rest:
+        yield chain([first], islice(rest, size - 1))
+        size = min(4 * size, _LARGEST_PIECE)
+
+
+def _cut(batches: Iterator[list[Row]], window: slice) -> Iterator[list[Row]]:
+    wanted, seen = range(sys.maxsize)[window], 0
+    for batch in batches if wanted else ():
+        if kept := batch[max(wanted.start - seen, 0) : wanted.stop - seen]:
+            yield kept
+        if (seen := seen + len(batch)) >= wanted.stop:
+            return

@@ -1,123 +1,163 @@
-"""Compiled expressions, and the things that an alias can stand for."""
+"""Compiled expressions, their types, and the forms that values take inside SQLite.
 
-from collections.abc import Callable, Mapping, Sequence
+A node or an edge is its `_uuid`. A stored property keeps its stored form. Any other list or map is JSON in a blob, so
+that it differs from a string even where the type is not known; a path is such a list of `_uuid`s.
+"""
+
+import hashlib
+import json
+import numbers
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from datetime import date
+from functools import cached_property
+from typing import Any, ClassVar
+from weakref import WeakValueDictionary
 
-from graphalgo.errors import QueryError, unknown
-from graphalgo.store.catalog import Catalog, Kind, Property
+import numpy as np
+
+from graphalgo.errors import DataError, quoted
+from graphalgo.parameters import is_list
 from graphalgo.store.types import TYPES, PropertyType
+
+_PACKED = ("list", "map", "path", "any")
+_MOST_NESTING = 100
+_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_from_json = json.JSONDecoder().raw_decode
+
+
+@dataclass(frozen=True)
+class Type:
+    family: str  # null, number, string, time, list, map, node, edge, path, or any where it is known only row by row
+    stored: PropertyType | None = None  # where a property's form matters
+    parts: tuple["Type", ...] = ()  # a list's items; a path's nodes and edges
+    shown: tuple[str, ...] = ()  # the properties that an element is returned with
+    schemas: frozenset[str] | None = None  # those that an element can be in, where they are known
+    spells_vectors: bool = False  # a string property that a writeback filled
+
+    @classmethod
+    def of(cls, stored: PropertyType) -> "Type":
+        parts = (cls.of(stored.item).repacked,) if stored.item else ()
+        return cls(stored.family, stored if stored.decode or stored.family == "time" else None, parts)
+
+    @property
+    def item(self) -> "Type":
+        return self.parts[0] if self.family == "list" and self.parts else ANY
+
+    @property
+    def is_element(self) -> bool:
+        return self.family in ("node", "edge")
+
+    @property
+    def decode(self) -> Callable[[Any], Any] | None:
+        """From a cell that is not null to a Python value, where the two differ."""
+        return self.stored.decode if self.stored else unpack if self.family in _PACKED else None
+
+    @property
+    def repacked(self) -> "Type":
+        """The type after a value has been decoded and packed."""
+        if not (self.stored and self.stored.decode):
+            return self
+        return replace(self, stored=None) if self.family == "list" else ANY
+
+    def __str__(self) -> str:
+        return {"edge": "an edge", "null": "null", "any": "any value"}.get(self.family, f"a {self.family}")
+
+
+ANY, NULL, NUMBER, STRING, MAP = map(Type, ("any", "null", "number", "string", "map"))
+
+
+def list_of(item: Type) -> Type:
+    return Type("list", parts=(ANY if item.family == "null" else item.repacked,))
 
 
 @dataclass(frozen=True)
 class Value:
-    """SQL columns, and how to make one Python value of them. Operators work on `sql`."""
+    """An SQL expression."""
 
     sql: str
-    type: PropertyType | None = None  # None where it is unknown or mixed
-    columns: tuple[str, ...] | None = None  # if not just `sql`
-    combine: Callable[[Sequence[Any]], object] | None = None
-    aggregate: bool = False
-    spells_vectors: bool = False  # a string property that a writeback filled
-
-    @property
-    def selected(self) -> tuple[str, ...]:
-        return (self.sql,) if self.columns is None else self.columns
-
-    def read(self, cells: Sequence[Any]) -> object:
-        if self.combine:
-            return self.combine(cells)
-        return self.type.decode(cells[0]) if self.type and self.type.decode and cells[0] is not None else cells[0]
-
-
-def read_all(values: Sequence[Value], cells: Sequence[Any]) -> list[object]:
-    """The Python values, from a row that has each one's columns in turn."""
-    results, start = [], 0
-    for value in values:
-        end = start + len(value.selected)
-        results.append(value.read(cells[start:end]))
-        start = end
-    return results
-
-
-def composite(parts: Sequence[Value], build: Callable[[list[object]], object], sql: str = "") -> Value:
-    """A value that is put together in Python, such as a list. With no `sql`, operators refuse it."""
-    columns = tuple(column for part in parts for column in part.selected)
-    aggregate = any(part.aggregate for part in parts)
-    return Value(sql, None, columns, lambda cells: build(read_all(parts, cells)), aggregate)
-
-
-class Binding(Protocol):
-    """What an alias stands for: something with named fields."""
-
-    def field(self, name: str) -> Value: ...
-
-    def names(self, *, everything: bool) -> list[str]:
-        """The fields of `alias`, or of `alias{*}`."""
+    type: Type
+    known: tuple[Any, ...] = ()  # holds the Python value of a constant
+    fixed: bool = False  # it reads no table, so it holds in any query
+    row: str | None = None  # the SQL alias of an element's row, if the query has joined that
+    node: str | None = None  # for `_from` and `_to`: the `_uuid` of the node whose `_id` this is
 
 
 @dataclass(frozen=True)
 class Record:
     """A row that a command made."""
 
-    fields: Mapping[str, Value]
+    names: Sequence[str]
     shown: Sequence[str]
-
-    def field(self, name: str) -> Value:
-        if name not in self.fields:
-            raise QueryError(unknown("column", name, self.fields))
-        return self.fields[name]
-
-    def names(self, *, everything: bool) -> list[str]:
-        return list(self.fields if everything else self.shown)
+    field: Callable[[str], Value]
 
 
-@dataclass(frozen=True)
-class Element:
-    """A node or an edge, as a row of its table under an SQL alias."""
+Binding = Value | Record
+# By name; also by `id()` of an aggregate, and by a tuple with the text of a group's key. Each is made on first use.
+Aliases = Mapping[Any, Callable[[], Binding]]
 
-    kind: Kind
-    table: str
-    catalog: Catalog
-    schemas: frozenset[str] | None = None  # where they are known, those that it can be in
 
-    def field(self, name: str, schema: str | None = None) -> Value:
-        system = self._system_fields()
-        if name in system:
-            return system[name]
-        if schema is None and name not in (declared := {found.name for found in self.catalog.properties(self.kind)}):
-            raise QueryError(unknown(f"{self.kind} property", name, [*sorted(declared), *system]))
-        return self._property(self.catalog.find(self.kind, schema, name))
+class Held(list[Any]):
+    """A long list that stays in Python, with its digest as its cell. Or each row that carries it would copy it."""
 
-    def names(self, *, everything: bool) -> list[str]:
-        properties = self.catalog.properties(self.kind) if everything else []
-        own = (found.name for found in properties if self.schemas is None or found.schema.name in self.schemas)
-        return [*self._system_fields(), *dict.fromkeys(own)]
+    all: ClassVar["WeakValueDictionary[bytes, Held]"] = WeakValueDictionary()
 
-    def is_in(self, schema: str) -> str:
-        return f"{self.table}._schema = {self.catalog.schema(self.kind, schema).id}"
+    @classmethod
+    def cell(cls, items: list[Any], keeper: list["Held"]) -> bytes:
+        digest = b"#" + hashlib.sha256(_as_json(items).encode()).digest()
+        keeper.append(cls.all.setdefault(digest, cls(items)))
+        return digest
 
-    def _system_fields(self) -> dict[str, Value]:
-        number, string, table = TYPES["int64"], TYPES["string"], self.table
-        fields = {"_uuid": Value(f"{table}._uuid", number)}
-        if self.kind == "node":
-            fields["_id"] = Value(f"{table}._id", string)
-        else:
-            ends = ("_from", "_to")
-            fields |= {end: Value(f"(SELECT _id FROM nodes WHERE _uuid = {table}.{end}_uuid)", string) for end in ends}
-            fields |= {f"{end}_uuid": Value(f"{table}.{end}_uuid", number) for end in ends}
-        names = {key: schema.name for key, schema in self.catalog.by_id.items()}
-        schema = Value(f"(SELECT name FROM schemas WHERE id = {table}._schema)", string)
-        fields["_schema"] = replace(schema, columns=(f"{table}._schema",), combine=lambda cells: names[cells[0]])
-        return fields
+    @cached_property
+    def members(self) -> frozenset[Hashable]:
+        return frozenset(map(hashable, self))
 
-    def _property(self, properties: Sequence[Property]) -> Value:
-        """Schemas that give one name different types have a column each, and an element fills at most one."""
-        by_column = {found.column: found for found in properties}.values()
-        columns = [Value(found.sql(self.table), found.type, spells_vectors=found.spells_vectors) for found in by_column]
-        if len(columns) == 1:
-            return columns[0]
-        either = f"coalesce({', '.join(column.sql for column in columns)})"
-        value = composite(columns, lambda values: next((value for value in values if value is not None), None), either)
-        families = {found.type.family for found in properties}
-        return replace(value, type=properties[0].type) if families in ({"string"}, {"number"}) else value
+
+def pack(value: Any) -> Any:
+    """The cell for a plain Python value."""
+    kind = type(value)
+    if kind is str or kind is float or value is None or (isinstance(value, int) and -(2**63) <= value < 2**63):
+        return value
+    return _as_json(value).encode()
+
+
+def unpack(cell: Any) -> Any:
+    if type(cell) is not bytes:
+        return cell
+    return Held.all[cell] if cell.startswith(b"#") else _from_json(cell.decode())[0]
+
+
+def hashable(value: Any) -> Hashable:
+    """Equal for equal values."""
+    if isinstance(value, dict):
+        return frozenset((key, hashable(item)) for key, item in value.items())
+    return tuple(map(hashable, value)) if isinstance(value, list) else value
+
+
+def plain(value: object, depth: int = 0) -> Any:
+    """A literal or a `$parameter` as null, numbers, strings, lists and maps alone."""
+    if depth > _MOST_NESTING:
+        raise DataError(f"a value is nested more than {_MOST_NESTING} levels deep")
+    if value is None or type(value) is str:
+        return value
+    if isinstance(value, numbers.Integral | np.bool_):
+        TYPES["uint64" if int(value) >= 2**63 else "int64"].encode(value)
+        return int(value)
+    for python, name in ((numbers.Real, "double"), (str, "string"), (date, "datetime")):
+        if isinstance(value, python):
+            return TYPES[name].encode(value)
+    if isinstance(value, Mapping):
+        return {str(key): plain(item, depth + 1) for key, item in value.items()}
+    if is_list(value):
+        return [plain(item, depth + 1) for item in (sorted(value, key=str) if isinstance(value, set) else value)]
+    raise DataError(f"{quoted(value)} is a {type(value).__name__}, and no number, string, time, list or map")
+
+
+def type_of(value: Any) -> Type:
+    """Of a plain value."""
+    if isinstance(value, list):
+        kinds = set(map(type_of, value)) - {NULL}
+        return list_of(kinds.pop() if len(kinds) == 1 else ANY)
+    if isinstance(value, int) and value >= 2**63:
+        return Type.of(TYPES["uint64"])
+    return NULL if value is None else STRING if isinstance(value, str) else MAP if isinstance(value, dict) else NUMBER

@@ -6,19 +6,17 @@ import re
 from lark import UnexpectedInput
 
 from graphalgo.errors import Place, QueryError, quoted
+from graphalgo.language.grammar import keywords
 from graphalgo.language.statements import UnfinishedError
 
-_KEYWORDS = ["return", "where", "order", "skip", "limit", "as", "asc", "desc", "contains"]
-_UNSUPPORTED_WORDS = {"with", "group", "uncollect", "union", "call", "optional", "distinct", "case", "try"}
 _HABITS = {
-    "=~": "regular expressions are not supported yet",
     "=": "write == to compare, or : in a map",
     "and": "write && for 'and'",
     "or": "write || for 'or'",
     "not": "write ! for 'not'",
-    "[": "indexes and slices are not supported yet",
 }
 _EXPECTED = {"RPAR": "')'", "RSQB": "']'", "RBRACE": "'}'", "COLON": "':'", "COMMA": "','", "_BY": "'by'"}
+_CASE_WORDS = {"_WHEN": "'when'", "_THEN": "'then'", "_END": "'end'"}
 _OPENERS = {'"': "string", "'": "string", "/*": "comment"}
 _PIECE = re.compile(r"\w+|=~|/\*|\S")
 
@@ -37,16 +35,14 @@ def diagnose(error: UnexpectedInput, text: str, file: str | None) -> QueryError:
     before = re.search(r"(?<![\w.$@])(\w+)\s*$", text[max(start - 100, 0) : start])
     for word, offset in ([(before[1], len(before[0]))] if before else []) + [(piece, 0)]:
         at = Place(text, file, start - offset, start - offset + len(word))
-        if word.lower() in _UNSUPPORTED_WORDS:
-            return QueryError(f"{quoted(word)} is not supported yet", at)
         if word.lower() in _HABITS and (not offset or accepted == {"LPAR"} or word.lower() == "not"):
             return QueryError(f"unexpected {quoted(word)}; {_HABITS[word.lower()]}", at)
         if offset and accepted == {"LPAR"}:
-            close = difflib.get_close_matches(word.lower(), _KEYWORDS, n=1)
+            close = difflib.get_close_matches(word.lower(), keywords(), n=1)
             hint = f"did you mean '{close[0]}'?" if close else "a command or method needs () after its name"
             return QueryError(f"unexpected {quoted(word)}; {hint}", at)
 
-    wanted = [shown for terminal, shown in _EXPECTED.items() if terminal in accepted]
+    wanted = [shown for terminal, shown in (_EXPECTED | _CASE_WORDS).items() if terminal in accepted]
     if "NAME" in accepted and "$END" not in accepted:
         wanted.insert(0, "a value" if "NUMBER" in accepted else "a name")
     hint = f"; expected {' or '.join(wanted)}" if wanted else ""

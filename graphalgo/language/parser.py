@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from importlib.resources import files
 from itertools import groupby
 from typing import Any
 
@@ -11,6 +10,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from graphalgo.errors import Place, QueryError, quoted
 from graphalgo.language import syntax
 from graphalgo.language.diagnose import diagnose
+from graphalgo.language.grammar import grammar_text
 from graphalgo.language.statements import UnfinishedError, is_whole, split
 
 MAX_DEPTH = 50
@@ -46,9 +46,8 @@ def is_complete(text: str) -> bool:
 
 @cache
 def _lark() -> Lark:
-    grammar = files("graphalgo.grammar").joinpath("uql.lark").read_text("utf-8")
     # Lark's own cache stays off: it unpickles a file from the shared temporary folder.
-    return Lark(grammar, parser="lalr", start=["script", "expr"], propagate_positions=True)
+    return Lark(grammar_text(), parser="lalr", start=["script", "expr"], propagate_positions=True)
 
 
 def _parse(text: str, file: str | None, start: str) -> Any:
@@ -79,17 +78,52 @@ class _Builder:
     def end(self, at: Place) -> None:
         return None
 
-    def chain(self, at: Place, command: syntax.Call, *rest: Any) -> object:
-        return syntax.Chain(command, rest[:-1], rest[-1] or (), at=at)
+    def chain(self, at: Place, prefix: Token | None, command: syntax.Call, *rest: Any) -> object:
+        return syntax.Chain(command, rest[:-1], rest[-1] or (), prefix and prefix.lower(), at=at)
+
+    def link(self, at: Place, name: syntax.Name, *rest: Any) -> object:
+        return syntax.Call(name, rest[:-2], *rest[-2:], at=at)
+
+    def repeat(self, at: Place, shortest: Token | None, count: syntax.Expression) -> object:
+        if shortest:
+            raise QueryError(
+                "shortest-path templates are not supported; use khop(), which finds nodes by their shortest distance,"
+                " or a range such as [:3] with order by length(path)",
+                at,
+            )
+        return count
 
     def aliases(self, at: Place, *names: syntax.Name) -> object:
         return names
 
-    def return_(self, at: Place, *items: syntax.Item) -> object:
-        return syntax.Return(items, at=at)
+    def alias(self, at: Place, name: syntax.Name) -> object:
+        return name
+
+    def return_(self, at: Place, distinct: Token | None, items: tuple[syntax.Item, ...]) -> object:
+        return syntax.Return(items, distinct is not None, at=at)
+
+    def with_(self, at: Place, distinct: Token | None, items: tuple[syntax.Item, ...]) -> object:
+        return syntax.With(items, distinct is not None, at=at)
+
+    def group_by(self, at: Place, items: tuple[syntax.Item, ...]) -> object:
+        return syntax.GroupBy(items, at=at)
+
+    def uncollect(self, at: Place, items: tuple[syntax.Item, ...]) -> object:
+        return syntax.Uncollect(items, at=at)
+
+    def items(self, at: Place, *items: syntax.Item) -> object:
+        return items
 
     def item(self, at: Place, value: syntax.Expression, alias: syntax.Name | None) -> object:
         return syntax.Item(value, alias, at=at)
+
+    def union(self, at: Place, keep_all: Token | None) -> object:
+        return syntax.Union(keep_all is not None, at=at)
+
+    def subquery(self, at: Place, prefix: Token | None, *clauses: syntax.Clause) -> object:
+        if prefix and prefix.type == "TRY":
+            raise QueryError("try cannot stand before call", at)
+        return syntax.Subquery(clauses, prefix is not None, at=at)
 
     def where(self, at: Place, condition: syntax.Expression) -> object:
         return syntax.Where(condition, at=at)
@@ -134,8 +168,29 @@ class _Builder:
     def own_schema(self, at: Place) -> object:
         return syntax.Name("_schema", at=at)
 
-    def selection(self, at: Place, owner: syntax.Name, *names: Any) -> object:
-        return syntax.Selection(owner, None if isinstance(names[0], Token) else names, at=at)
+    def index(self, at: Place, owner: syntax.Expression, position: syntax.Expression) -> object:
+        return syntax.Index(owner, position, at=at)
+
+    def range(self, at: Place, low: syntax.Expression | None, high: syntax.Expression | None) -> object:
+        return syntax.Range(low, high, at=at)
+
+    def selection(self, at: Place, owner: syntax.Name, names: Any, *edge_names: Any) -> object:
+        return syntax.Selection(owner, names, edge_names, at=at)
+
+    def shown(self, at: Place, *names: syntax.Name | Token) -> object:
+        return None if names and isinstance(names[0], Token) else names
+
+    def star(self, at: Place, star: Token) -> object:
+        return syntax.Literal("*", at=at)
+
+    def case(self, at: Place, subject: syntax.Expression | None, *rest: Any) -> object:
+        return syntax.Case(subject, rest[:-1], rest[-1], at=at)
+
+    def branch(self, at: Place, test: syntax.Expression, value: syntax.Expression) -> object:
+        return test, value
+
+    def reduce(self, at: Place, total: syntax.Name, start: syntax.Expression, item: syntax.Name, *rest: Any) -> object:
+        return syntax.Reduce(total, start, item, *rest[1:], at=at)
 
     def number(self, at: Place, digits: Token) -> object:
         if len(digits) > _MAX_DIGITS:
@@ -180,7 +235,10 @@ class _Builder:
     def filter(self, at: Place, condition: syntax.Expression) -> object:
         return syntax.Filter(condition, at=at)
 
-    def call(self, at: Place, name: syntax.Name, *arguments: syntax.Expression) -> object:
+    def call(self, at: Place, name: syntax.Name, distinct: Token | None, *arguments: syntax.Expression) -> object:
+        """`count(distinct x)` is `count(dedup(x))`."""
+        if distinct:
+            arguments = (syntax.Call(syntax.Name("dedup", at=at), arguments, at=at),)
         return syntax.Call(name, arguments, at=at)
 
     def name(self, at: Place, name: Token) -> object:

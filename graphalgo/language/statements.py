@@ -4,12 +4,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from graphalgo.errors import QueryError
-from graphalgo.language.syntax import Chain, Clause, Limit, OrderBy, Return, Skip, Statement
+from graphalgo.language.syntax import Chain, Clause, GroupBy, Limit, OrderBy, Return, Skip, Statement, Union, Where
 
 # Commands whose rows exist only for later clauses, and the methods that make such a chain stand alone after all.
 _FEEDING_COMMANDS = {"find", "khop", "n", "algo"}
 _FINAL_METHODS = {"write", "estimate"}
 _LEADING_METHODS = {"into", "overwrite"}
+_NEEDING_SET = {"update", "alter"}
+# These never open a statement. So `delete().nodes() where ...` is one mistake, and not a deletion and then a mistake.
+_FOLLOWERS = (Where, GroupBy, OrderBy, Skip, Limit)
 
 
 class UnfinishedError(QueryError):
@@ -20,7 +23,7 @@ def split(clauses: Iterable[Clause | None]) -> list[Statement]:
     """Group clauses into statements. None stands for a semicolon."""
     groups: list[list[Clause]] = [[]]
     for clause in clauses:
-        if clause is None or (_has_ended(groups[-1]) and not isinstance(clause, OrderBy | Skip | Limit)):
+        if clause is None or (not isinstance(clause, (*_FOLLOWERS, Union)) and _has_ended(groups[-1])):
             groups.append([])
         if clause is not None:
             groups[-1].append(clause)
@@ -29,16 +32,21 @@ def split(clauses: Iterable[Clause | None]) -> list[Statement]:
 
 def is_whole(statement: Statement) -> bool:
     """Whether the statement could run without another clause or method, or never could."""
-    if not isinstance(statement.clauses[0], Chain):
+    if isinstance(statement.clauses[0], (*_FOLLOWERS, Union)):
         return True
-    last = statement.clauses[-1]
-    if isinstance(last, Chain) and (not last.methods or last.methods[-1].key in _LEADING_METHODS):
-        return False
+    if isinstance(last := statement.clauses[-1], Chain):
+        methods = [method.key for method in last.methods]
+        if (
+            not methods
+            or methods[-1] in _LEADING_METHODS
+            or (last.command.key in _NEEDING_SET and "set" not in methods)
+        ):
+            return False
     return _has_ended(statement.clauses)
 
 
 def _has_ended(clauses: Sequence[Clause]) -> bool:
-    last = next((clause for clause in reversed(clauses) if not isinstance(clause, OrderBy | Skip | Limit)), None)
+    last = next((clause for clause in reversed(clauses) if not isinstance(clause, _FOLLOWERS)), None)
     if isinstance(last, Chain) and not last.aliases:
         return last.command.key not in _FEEDING_COMMANDS or any(call.key in _FINAL_METHODS for call in last.methods)
     return isinstance(last, Return)

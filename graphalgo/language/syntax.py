@@ -1,5 +1,6 @@
 """The objects that a statement is made of. Places take no part in equality."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from graphalgo.errors import Place
@@ -53,10 +54,45 @@ class Member(Expression):
 
 @dataclass(frozen=True)
 class Selection(Expression):
-    """`owner{a, b}`, or `owner{*}` with no names."""
+    """`owner{a, b}`, where None stands for `{*}`. A path may have a second group, for its edges."""
 
     owner: Name
     names: tuple[Name, ...] | None
+    edge_names: tuple[tuple[Name, ...] | None, ...] = ()
+
+
+@dataclass(frozen=True)
+class Range(Expression):
+    """`low:high`"""
+
+    low: Expression | None
+    high: Expression | None
+
+
+@dataclass(frozen=True)
+class Index(Expression):
+    """`owner[position]`, or a slice if that is a `Range`."""
+
+    owner: Expression
+    position: Expression
+
+
+@dataclass(frozen=True)
+class Case(Expression):
+    subject: Expression | None
+    branches: tuple[tuple[Expression, Expression], ...]
+    otherwise: Expression | None
+
+
+@dataclass(frozen=True)
+class Reduce(Expression):
+    """`reduce(total = start, item in items | step)`"""
+
+    total: Name
+    start: Expression
+    item: Name
+    items: Expression
+    step: Expression
 
 
 @dataclass(frozen=True)
@@ -90,6 +126,8 @@ class Call(Expression):
 
     name: Name
     arguments: tuple[Expression, ...] = ()
+    alias: Name | None = None  # as in `n({...} as who)`
+    repeat: Expression | None = None  # as in `e()[2:3]`
 
     @property
     def key(self) -> str:
@@ -108,6 +146,7 @@ class Chain(Clause):
     command: Call
     methods: tuple[Call, ...]
     aliases: tuple[Name, ...] = ()
+    prefix: str | None = None  # "optional" or "try"
 
 
 @dataclass(frozen=True)
@@ -119,6 +158,36 @@ class Item(Node):
 @dataclass(frozen=True)
 class Return(Clause):
     items: tuple[Item, ...]
+    distinct: bool = False
+
+
+@dataclass(frozen=True)
+class With(Clause):
+    items: tuple[Item, ...]
+    distinct: bool = False
+
+
+@dataclass(frozen=True)
+class GroupBy(Clause):
+    items: tuple[Item, ...]
+
+
+@dataclass(frozen=True)
+class Uncollect(Clause):
+    items: tuple[Item, ...]
+
+
+@dataclass(frozen=True)
+class Union(Clause):
+    all: bool
+
+
+@dataclass(frozen=True)
+class Subquery(Clause):
+    """`call { ... }`"""
+
+    clauses: tuple[Clause, ...]
+    optional: bool
 
 
 @dataclass(frozen=True)
@@ -144,3 +213,23 @@ class Limit(Clause):
 @dataclass(frozen=True)
 class Statement(Node):
     clauses: tuple[Clause, ...]
+
+
+_LABELS = {"at", "name", "member", "names", "edge_names", "alias", "aliases", "total", "item"}
+
+
+def within(*nodes: object) -> Iterator[Node]:
+    """The nodes and all that they hold, but for the names that are no values: keys, methods, new aliases."""
+    for node in nodes:
+        if isinstance(node, tuple):
+            yield from within(*node)
+        elif isinstance(node, MapOf):
+            yield from within(*(value for _, value in node.entries))
+        elif isinstance(node, Node) and not isinstance(node, Literal):
+            yield node
+            yield from within(*(part for name, part in vars(node).items() if name not in _LABELS))
+
+
+def mentions(*nodes: object) -> set[str]:
+    """The names that could be aliases."""
+    return {node.name for node in within(*nodes) if isinstance(node, Name)}

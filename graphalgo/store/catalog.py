@@ -12,7 +12,11 @@ from graphalgo.store.types import TYPES, PropertyType
 Kind = Literal["node", "edge"]
 KINDS: tuple[Kind, ...] = ("node", "edge")
 DEFAULT_SCHEMA = "default"
-SYSTEM_PROPERTIES = ("_uuid", "_id", "_from", "_to", "_from_uuid", "_to_uuid", "_schema")
+SYSTEM_FIELDS: dict[Kind, tuple[str, ...]] = {
+    "node": ("_uuid", "_id", "_schema"),
+    "edge": ("_uuid", "_from", "_to", "_from_uuid", "_to_uuid", "_schema"),
+}
+SYSTEM_PROPERTIES = frozenset(SYSTEM_FIELDS["node"] + SYSTEM_FIELDS["edge"])
 MAX_NAME = 128
 _FIELDS = "schema, name, type, table_name, column_name, description"
 
@@ -45,6 +49,7 @@ class Property:
     description: str
     lte: bool = False
     computed: bool = False
+    has_index: bool = False
 
     def __str__(self) -> str:
         return f"{self.schema}.{excerpt(self.name)}"
@@ -72,7 +77,7 @@ class Catalog:
         self._store = store
         with store.transaction(write=False):
             schemas = store.rows("SELECT id, kind, name, description FROM schemas ORDER BY id")
-            properties = store.rows(f"SELECT id, {_FIELDS}, lte, computed FROM properties ORDER BY id")
+            properties = store.rows(f"SELECT id, {_FIELDS}, lte, computed, has_index FROM properties ORDER BY id")
         self.by_id = {row[0]: Schema(*row) for row in schemas}
         for key, schema_id, name, type_name, *rest in properties:
             schema = self.by_id[schema_id]
@@ -99,10 +104,18 @@ class Catalog:
             return matches
         raise QueryError(unknown(f"{kind} property", name, (found.name for found in everything)))
 
-    def add_schema(self, kind: Kind, name: str, description: str = "") -> Schema:
+    def sharing(self, found: Property) -> list[Property]:
+        """The properties of other schemas whose values are in the same column, as they stand now."""
+        others = (other for other in Catalog(self._store).properties(found.schema.kind) if other.id != found.id)
+        return [other for other in others if (other.table, other.column) == (found.table, found.column)]
+
+    def check_unused(self, kind: Kind, name: str) -> None:
         check_name(name)
         if name in self.schemas(kind):
             raise QueryError(f"the {kind} schema {quoted(name)} exists already")
+
+    def add_schema(self, kind: Kind, name: str, description: str = "") -> Schema:
+        self.check_unused(kind, name)
         key = self._store.value(
             "INSERT INTO schemas (kind, name, description) VALUES (?, ?, ?) RETURNING id", (kind, name, description)
         )
@@ -112,15 +125,7 @@ class Catalog:
     def add_property(
         self, schema: Schema, name: str, type_: PropertyType, description: str = "", *, vectors: bool = False
     ) -> Property:
-        """Vectors are kept apart from their nodes: they are written five times as fast, and slow no other query."""
-        check_name(name)
-        if name in schema.properties:
-            raise QueryError(f"the property {schema.properties[name]} exists already")
-        twins = (other for other in self.properties(schema.kind) if (other.name, other.type) == (name, type_))
-        if twin := next(twins, None):
-            table, column = twin.table, twin.column
-        else:
-            table, column = self._add_column(schema.kind, name, type_, apart=vectors or type_.name == "float[]")
+        table, column = self.column_for(schema, name, type_, vectors=vectors)
         key = self._store.value(
             f"INSERT INTO properties ({_FIELDS}) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
             (schema.id, name, type_.name, table, column, description),
@@ -128,7 +133,20 @@ class Catalog:
         schema.properties[name] = Property(key, schema, name, type_, table, column, description)
         return schema.properties[name]
 
-    def mark(self, marked: Property, flag: Literal["lte", "computed"], value: bool) -> None:
+    def column_for(self, schema: Schema, name: str, type_: PropertyType, *, vectors: bool) -> tuple[str, str]:
+        """The table and the column for a new property.
+
+        Vectors are kept apart from their nodes: they are written five times as fast, and slow no other query.
+        """
+        check_name(name)
+        if name in schema.properties:
+            raise QueryError(f"the property {schema.properties[name]} exists already")
+        twins = (other for other in self.properties(schema.kind) if (other.name, other.type) == (name, type_))
+        if twin := next(twins, None):
+            return twin.table, twin.column
+        return self._add_column(schema.kind, name, type_, apart=vectors or type_.name == "float[]")
+
+    def mark(self, marked: Property, flag: Literal["lte", "computed", "has_index"], value: bool) -> None:
         self._store.execute(f"UPDATE properties SET {flag} = ? WHERE id = ?", (value, marked.id))
 
     def _add_column(self, kind: Kind, name: str, type_: PropertyType, *, apart: bool) -> tuple[str, str]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from graphalgo.errors import DataError, StoreError, printable
+from graphalgo.errors import DataError, QueryError, StoreError, printable
+from graphalgo.store.callbacks import Callbacks
 
 MEMORY = ":memory:"
 LOCK_WAIT_SECONDS = 120
@@ -23,6 +24,7 @@ _CAUSES = {
     sqlite3.SQLITE_CORRUPT: "the file is damaged or cut short",
     sqlite3.SQLITE_FULL: "the disk is full",
 }
+_TOO_COMPLEX = ("parser stack", "Expression tree", "Recursion limit", "at most", "too many")
 
 
 def is_database(path: Path) -> bool:
@@ -36,6 +38,7 @@ class Store:
     def __init__(self, path: str, create: bool) -> None:
         self.path = None if path == MEMORY else Path(path).absolute()
         self.name = printable(path)
+        self.callbacks = Callbacks()
         self._patience = LOCK_WAIT_SECONDS
         self._reading: WeakKeyDictionary[sqlite3.Cursor, list[Any]] = WeakKeyDictionary()
         self.writing, self._writes = False, 0
@@ -46,6 +49,7 @@ class Store:
         with self.translated():
             # SQLite's own wait for a lock is deaf to Ctrl-C, so it is short, and `execute` repeats it.
             self.connection = sqlite3.connect(self.path or MEMORY, timeout=0.2, isolation_level=None)
+        self.callbacks.attach(self.connection)
         # Calling back into Python is what lets Ctrl-C stop a long statement.
         self.connection.set_progress_handler(lambda: False, 200_000)
 
@@ -62,6 +66,12 @@ class Store:
         except sqlite3.Error as error:
             if _code(error) == sqlite3.SQLITE_INTERRUPT:
                 raise KeyboardInterrupt from None
+            if str(error).startswith("user-defined"):
+                raise self.callbacks.failure() from None
+            if str(error).startswith(_TOO_COMPLEX):
+                raise QueryError(f"this statement is too complex ({error}); split it up") from None
+            if str(error) == "integer overflow":
+                raise DataError("a whole number has grown beyond 64 bits; use toDouble()") from None
             raise StoreError(f"{self.name}: {_CAUSES.get(_code(error), error)}") from error
 
     def execute(self, sql: str, bindings: Bindings = ()) -> sqlite3.Cursor:

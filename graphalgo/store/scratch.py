@@ -23,15 +23,19 @@ class Scratch:
         columns = ", ".join(f"c{column}" for column in range(width))
         self._lent.add(table)  # first, since making the rows may borrow a table too
         try:
+            rest = iter(rows)
+            first = list(itertools.islice(rest, 1))  # this may train, which must not happen inside a transaction
             with self._store.transaction(write=False):
                 self._store.execute(f"CREATE TABLE IF NOT EXISTS {table} (_row INTEGER PRIMARY KEY, {columns})")
-                self._store.execute_many(f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * width)})", rows)
+                self._store.execute(f"DELETE FROM {table}")  # a rollback may have undone its release
+                insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * width)})"
+                self._store.execute_many(insert, itertools.chain(first, rest))
         except BaseException:
             self._lent.remove(table)
             raise
         return table
 
     def release(self, table: str) -> None:
-        with suppress(StoreError):  # the connection may be closed, and the table gone with it
+        self._lent.remove(table)
+        with suppress(StoreError):  # the connection may be closed, or the table's making undone
             self._store.execute(f"DELETE FROM {table}")
-            self._lent.remove(table)

@@ -10,6 +10,7 @@ from graphalgo.store.connection import Store
 COLUMNS = ("id", "name", "params", "start", "engineTime", "totalTime", "result", "status", "statement", "seed",
            "revision")  # fmt: skip
 _STORED = "id, name, params, start, engine_seconds, total_seconds, result, status, statement, seed, revision"
+_MATCHES = "id = coalesce(?, id) AND name = coalesce(?, name) COLLATE NOCASE AND status = coalesce(?, status)"
 STATUSES = ("pending", "computing", "writing", "done", "failed", "stopped")  # UQL's; only the last three are kept
 
 
@@ -41,13 +42,15 @@ def record(store: Store, task: Task) -> None:
     task.id = key
 
 
+def clear(store: Store, key: int | None, name: str | None, status: str | None) -> int:
+    """Delete the records that `read` would give, and count them."""
+    with store.transaction(write=True):
+        return store.execute(f"DELETE FROM tasks WHERE {_MATCHES}", (key, name, status)).rowcount
+
+
 def read(store: Store, key: int | None, name: str | None, status: str | None) -> list[tuple[Any, ...]]:
     """Rows for COLUMNS, oldest first. None matches anything."""
-    rows = store.rows(
-        f"SELECT {_STORED} FROM tasks WHERE id = coalesce(?, id) AND name = coalesce(?, name) COLLATE NOCASE"
-        " AND status = coalesce(?, status) ORDER BY id",
-        (key, name, status),
-    )
+    rows = store.rows(f"SELECT {_STORED} FROM tasks WHERE {_MATCHES} ORDER BY id", (key, name, status))
     return [
         tuple(
             json.loads(value) if column in ("params", "result") else value

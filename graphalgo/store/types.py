@@ -17,7 +17,12 @@ from graphalgo.errors import DataError, QueryError, quoted, unknown
 from graphalgo.parameters import is_list
 
 _TIME = re.compile(r"(\d{4})[-/](\d\d?)[-/](\d\d?)(?:[ T](\d\d?)(:.*))?")
-_UNSUPPORTED = re.compile(r"(decimal|point|blob)\b.*")
+_UNSUPPORTED = re.compile(r"\b(decimal|point|blob)\b")
+_INSTEAD = {
+    "decimal": "double, or string to keep every digit",
+    "point": "two properties of type double",
+    "blob": "text, with the bytes in base64",
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,7 @@ class PropertyType:
     affinity: str
     convert: Callable[[Any], object]  # a Python value to the stored one; raises TypeError or ValueError
     decode: Callable[[Any], object] | None = None  # and back, where they differ
+    item: "PropertyType | None" = None  # of a list
 
     def encode(self, value: object) -> object:
         """The value as it is stored, or a DataError."""
@@ -128,19 +134,24 @@ _SCALARS = [
     PropertyType("timestamp", "time", "INTEGER", _timestamp),
 ]
 TYPES = {scalar.name: scalar for scalar in _SCALARS} | {
-    name: PropertyType(name, "list", "TEXT", partial(_list, scalar, unique), json.loads)
+    name: PropertyType(name, "list", "TEXT", partial(_list, scalar, unique), json.loads, scalar)
     for scalar in _SCALARS
     for name, unique in ((f"{scalar.name}[]", False), (f"set({scalar.name})", True))
 }
 TYPES["float[]"] = PropertyType(
-    "float[]", "list", "BLOB", lambda value: _floats(value).tobytes(), partial(np.frombuffer, dtype="<f4")
+    "float[]",
+    "list",
+    "BLOB",
+    lambda value: _floats(value).tobytes(),
+    partial(np.frombuffer, dtype="<f4"),
+    TYPES["float"],
 )
 
 
 def property_type(name: str) -> PropertyType:
     key = name.lower().replace(" ", "")
-    if _UNSUPPORTED.fullmatch(key):
-        raise QueryError(f"the type {quoted(name)} is not supported; use double or string")
+    if lacking := _UNSUPPORTED.search(key):
+        raise QueryError(f"the type {quoted(name)} is not supported; use {_INSTEAD[lacking[1]]}")
     if key not in TYPES:
         raise QueryError(unknown("type", name, TYPES))
     return TYPES[key]

@@ -1,0 +1,123 @@
+"""`update()` and `delete()`. Both choose all their elements before they change any."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from graphalgo.engine import filters
+from graphalgo.engine.arguments import arguments, evaluate, kind_of, one_alias, refuse_alias
+from graphalgo.engine.expressions import Compiler
+from graphalgo.engine.find import find
+from graphalgo.engine.program import Program, decoder
+from graphalgo.engine.queries import searched
+from graphalgo.engine.scope import Scope
+from graphalgo.engine.streams import JOIN, Draft, Row, Stream
+from graphalgo.engine.values import Value
+from graphalgo.errors import DataError, QueryError, counted, located, quoted
+from graphalgo.language import syntax
+from graphalgo.store import changes, elements
+from graphalgo.store.catalog import SYSTEM_PROPERTIES, Catalog, Kind
+
+
+def update(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
+    program, setting = scope.program, [method for method in chain.methods if method.key == "set"]
+    if len(setting) != 1 or chain.methods[0] is setting[0]:
+        raise QueryError("update() takes .nodes(filter) or .edges(filter), then .set({...})", chain.at)
+    stream, chosen = _chosen(scope, stream, chain)
+    kind, turn = kind_of(chain.methods[0]), program.name()
+    element = replace(filters.row_of(program, kind, None), type=chosen.type)
+    others = {name: make for name, make in stream.aliases.items() if name != one_alias(chain)}
+    values = _values(Compiler(program, others, element), kind, arguments(setting[0], 1)[0])
+    row = stream.order[0].sql
+    reading = stream.joined(
+        f"{JOIN}{kind}s {element.row}",
+        where=[f"{element.sql} = {chosen.sql}", f"{row} IN (SELECT value FROM json_each(:{turn}))"],
+    )
+    columns = [element.sql, f"{element.row}._schema", *(value.sql for value in values.values())]
+
+    def write(draft: Draft) -> str:
+        catalog, turns = Catalog(program.store), _turns(stream.rows([row, chosen.sql]))
+        with changes.changing(program.store, sum(map(len, turns))):
+            for rows in turns:
+                program.bound[turn] = str(rows)
+                _set(program, catalog, kind, values, list(reading.rows(columns)))
+        return f"updated {counted(len(turns[0]) if turns else 0, kind)}"
+
+    scope.steps.append(write)
+    return replace(stream)  # no longer known to be pinned, since what it computes from properties may have changed
+
+
+def delete(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
+    refuse_alias(chain)
+    stream, chosen = _chosen(scope, stream, chain)
+
+    def write(draft: Draft) -> str:
+        uuids = list({uuid for (uuid,) in stream.rows([chosen.sql])})
+        return deletion(*changes.delete(scope.program.store, kind_of(chain.methods[0]), uuids))
+
+    scope.steps.append(write)
+    return stream
+
+
+def deletion(nodes: int, edges: int) -> str:
+    return f"deleted {counted(nodes, 'node')} and {counted(edges, 'edge')}"
+
+
+def _chosen(scope: Scope, stream: Stream, chain: syntax.Chain) -> tuple[Stream, Value]:
+    methods = tuple(method for method in chain.methods if method.key != "set")
+    search = replace(chain, methods=methods, aliases=(syntax.Name(one_alias(chain)),))
+    stream = scope.pin(searched(stream, search, find))
+    element = stream.aliases[one_alias(chain)]()
+    assert isinstance(element, Value)
+    return stream, element
+
+
+def _values(compiler: Compiler, kind: Kind, given: syntax.Expression) -> dict[syntax.Name, Value]:
+    entries = given.entries if isinstance(given, syntax.MapOf) else None
+    if entries is None and isinstance(given, syntax.Parameter):
+        whole = evaluate(compiler.program.context, given)
+        pairs = whole.items() if isinstance(whole, dict) else ()
+        entries = tuple(
+            (syntax.Name(str(name), at=given.at), syntax.Literal(value, at=given.at)) for name, value in pairs
+        )
+    if not entries:
+        raise QueryError("set() takes a map of properties, such as {year: 2020}", given.at)
+    for name, _ in entries:
+        if name.name in SYSTEM_PROPERTIES:
+            raise QueryError(f"{name.name} cannot be set; insert a new {kind}, and delete this one", name.at)
+        with located(name.at):
+            compiler.program.catalog.find(kind, None, name.name)
+    return {name: compiler.value(value) for name, value in entries}
+
+
+def _turns(chosen: Iterable[Row]) -> list[list[int]]:
+    """The rows, so that none of a turn have the same element. Each turn then reads what the one before has written."""
+    turns: list[list[int]] = []
+    seen = Counter[int]()
+    for row, uuid in chosen:
+        if seen[uuid] == len(turns):
+            turns.append([])
+        turns[seen[uuid]].append(row)
+        seen[uuid] += 1
+    return turns
+
+
+def _set(program: Program, catalog: Catalog, kind: Kind, values: dict[syntax.Name, Value], rows: Sequence[Row]) -> None:
+    for schema in (catalog.by_id[key] for key in {row[1] for row in rows}):
+        own = [row for row in rows if row[1] == schema.id]
+        for at, (name, value) in enumerate(values.items(), 2):
+            decode, cells = decoder(value.type), []
+            if name.name not in schema.properties:
+                if value.known == (None,):
+                    continue
+                raise QueryError(
+                    f"{schema} has no property {quoted(name.name)}; narrow the filter to the schemas that have", name.at
+                )
+            target = schema.properties[name.name]
+            for row in own:
+                try:
+                    cells.append(target.type.encode(decode(row[at]) if decode and row[at] is not None else row[at]))
+                except DataError as error:
+                    raise DataError(f"{target} of the {kind} with _uuid {row[0]}: {error.message}", name.at) from None
+            catalog.mark(target, "computed", False)
+            elements.set_values(program.store, target, [row[0] for row in own], cells)
