@@ -363,3 +363,14 @@ def test_standard_input_and_open_files(db):
     db.load_edges(io.StringIO("a é"))
     db.load_edges(io.BytesIO(gzip.compress(b"b c")), mode="append")
     assert edges_of(db) == [("a", "é"), ("b", "c")]
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("odd", ["5", "07", "-1", "7.0", "9999999999", "x"])
+def test_ids_that_are_numbers_until_one_is_not(db, odd):
+    rng = random.Random(0)
+    rows = [(str(rng.randrange(at + 1)), str(rng.randrange(3 * at + 1))) for at in range(200)]
+    rows[120] = (odd, "7")
+    db.load_edges(write("from,to\n" + "\n".join(map(",".join, rows))))
+    assert edges_of(db) == rows
+    assert ids_of(db) == list(dict.fromkeys(id_ for row in rows for id_ in row))

@@ -49,7 +49,7 @@ def _leaves(pages: NDArray[np.uint8], root: int) -> NDArray[np.int64] | None:
 def _children(page: NDArray[np.uint8]) -> NDArray[np.int64]:
     count = int.from_bytes(page[3:5].tobytes())
     starts = np.append(page[12 : 12 + 2 * count].view(">u2"), 8)  # the last child is in the page's header
-    return page.take(starts[:, None] + np.arange(4), mode="clip").view(">u4").ravel().astype(np.int64)
+    return np.array(page.take(starts[:, None] + np.arange(4), mode="clip").view(">u4").ravel(), np.int64)
 
 
 @helper
