@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import alone, factorisation, machines, peers, programs, walking
+from benchmarks import alone, clusters, factorisation, files, machines, peers, programs, queries, walking
 from benchmarks.datasets import BLOG
 
 
@@ -12,7 +12,7 @@ def main():
     jobs = peers.speed, peers.large, peers.grape, peers.quality, alone.threads, alone.shapes, alone.modes, alone.startup
     jobs += factorisation.JOBS
     jobs += walking.node2vec, walking.walks, walking.depth, walking.fastrp
-    jobs += (machines.cores,)
+    jobs += (machines.cores, *files.JOBS, *queries.JOBS, *clusters.JOBS)
     benchmarks = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(benchmarks)}; none runs all")
@@ -21,6 +21,8 @@ def main():
     parser.add_argument("--netsmf", type=Path, help="the NetSMF authors' compiled program")
     parser.add_argument("--lightne", type=Path, help="the compiled LightNE")
     parser.add_argument("--pecanpy", type=Path, help="a Python that has PecanPy and fastnode2vec")
+    parser.add_argument("--kuzu", type=Path, help="a Python that has kuzu")
+    parser.add_argument("--litecli", type=Path, help="the litecli command")
     parser.add_argument("--large", type=Path, help="a folder with edges.tsv and labels.tsv of a large graph")
     options = parser.parse_args()
     if set(options.names) - set(benchmarks):

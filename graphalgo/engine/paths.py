@@ -40,6 +40,7 @@ class _Hop:
     between: filters.Given  # the filter of nf()
     fewest: int
     most: int
+    repeats: bool
     steps: list[_Step] = field(default_factory=list)  # from left to right
 
 
@@ -93,9 +94,8 @@ def _read(program: Program, chain: syntax.Chain) -> tuple[list[syntax.Call], lis
         if (between and len(repeats) != 1) or (repeats and edge.alias):
             reason = "takes no alias; use pedges() of the path" if edge.alias else "is written e().nf(filter)[3]"
             raise QueryError(f"a repeated edge {reason}", edge.at)
-        hops.append(
-            _Hop(edge, between and filters.of(between), *(bounds(program.context, *repeats) if repeats else (1, 1)))
-        )
+        fewest, most = bounds(program.context, *repeats) if repeats else (1, 1)
+        hops.append(_Hop(edge, between and filters.of(between), fewest, most, bool(repeats)))
         nodes.append(calls.pop(0))
     if sum(hop.most for hop in hops) > MOST_EDGES:
         raise QueryError(f"a template may have {MOST_EDGES} edges; khop() goes to any depth", chain.at)
@@ -153,10 +153,11 @@ def _filter_hop(stream: Stream, hop: _Hop, steps: list[_Step]) -> Stream:
     """Adds the hop's steps to those before it."""
     for step, following in pairwise([*hop.steps, None]):
         assert step
-        previous, given = _previous(steps) | {"prev_n": Value(step.left, _NODE)}, filters.of(hop.call)
-        if hop.call.repeat or hop.between or len(hop.steps) > 1:
-            given = given if "prev_e" in previous else _without_prev_e(given)
-        stream = _filter(stream, replace(hop.call, arguments=(given,) if given else ()), step.edge, previous, [step])
+        previous, call = _previous(steps) | {"prev_n": Value(step.left, _NODE)}, hop.call
+        if hop.repeats:
+            previous.setdefault("prev_e", Value("NULL", _EDGE))
+            call = replace(call, arguments=tuple(map(_true_at_the_start, call.arguments)))
+        stream = _filter(stream, call, step.edge, previous, [step])
         steps.append(step)
         if following and hop.between:
             call = syntax.Call(syntax.Name("nf"), (hop.between,))
@@ -164,12 +165,16 @@ def _filter_hop(stream: Stream, hop: _Hop, steps: list[_Step]) -> Stream:
     return stream
 
 
-def _without_prev_e(given: filters.Given) -> filters.Given:
-    """A repeated edge's first has none before it, so what it says of `prev_e` holds."""
+def _true_at_the_start(given: syntax.Expression) -> syntax.Expression:
+    """What a repeated edge says of `prev_e` holds for a path's first edge, which has none."""
     if not isinstance(given, syntax.Filter):
         return given
-    kept = tuple(test for test in filters.conjuncts(given) if "prev_e" not in syntax.mentions(test))
-    return syntax.Filter(syntax.Operation("&&", kept)) if kept else None
+    first = syntax.Operation("is null", (syntax.Name("prev_e"),))
+    tests = (
+        syntax.Operation("||", (first, test)) if "prev_e" in syntax.mentions(test) else test
+        for test in filters.conjuncts(given)
+    )
+    return syntax.Filter(syntax.Operation("&&", tuple(tests)))
 
 
 def _filter(
