@@ -14,7 +14,7 @@ from benchmarks.datasets import Dataset
 from benchmarks.report import header, row
 
 RUNS = 7
-_NEXT_TO = "SELECT _to_uuid AS uuid FROM edges WHERE _from_uuid IN {0} UNION SELECT _from_uuid FROM edges WHERE _to_uuid IN {0}"
+_NEXT_TO = "SELECT _to_uuid FROM edges WHERE _from_uuid IN {0} UNION SELECT _from_uuid FROM edges WHERE _to_uuid IN {0}"
 
 
 def _seconds(work, runs=1):

@@ -10,6 +10,7 @@ from support import ROOT
 
 import graphalgo
 from graphalgo.cli.output import Printer
+from graphalgo.engine.vocabulary import vocabulary
 
 CASES = sorted((ROOT / "tests/language").glob("*.gql"))
 
@@ -73,3 +74,12 @@ def test_a_mangled_statement_gives_a_result_or_an_error_of_ours(db):
             list(db.query(re.sub(r"(?<=[=<>!&|$@]) (?=[=>&|])", "", " ".join(text))))
             answered += 1
     assert 50 < answered < 2900
+
+
+def test_the_manual_names_every_command_method_and_function():
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md")).replace("edge_", "node_")
+    words = vocabulary()
+    methods = [method.replace("edge_", "node_") for methods in words.commands.values() for method in methods]
+    assert [
+        name for name in (*words.commands, *methods, *words.functions) if not re.search(rf"\b{name}[(`]", manual)
+    ] == []

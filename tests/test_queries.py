@@ -118,7 +118,7 @@ def test_khop_matches_shortest_distances(db, seed):
         for source in nodes:
             distance = {source: 0}
             for _ in nodes:
-                for u, v in ((u, v) for u in list(distance) for _, v in steps(heavy, u, direction)):
+                for u, v in [(u, v) for u in distance for _, v in steps(heavy, u, direction)]:
                     if nodes[v]["x"] not in (None, 0):
                         distance[v] = min(distance.get(v, 99), distance[u] + 1)
             expected += [[source, v] for far, v in sorted((d, v) for v, d in distance.items()) if low <= far <= high]
@@ -234,11 +234,14 @@ def test_an_algorithm_that_feeds_a_change_runs_with_no_lock_held():
     class Writer(graphalgo.Monitor):
         wrote = 0
 
-        def progress(self, activity, done, total):
+        def notice(self, text):
+            """The one about the node with no edge comes just before training."""
             sqlite3.connect("g.db", timeout=0).executescript("BEGIN EXCLUSIVE; COMMIT")
             self.wrote += 1
 
-    graph(ring(10), path="g.db").query("create().node_property(@default, 'v', 'float[]')")
+    graph(ring(9), path="g.db").query(
+        "create().node_property(@default, 'v', 'float[]') insert().into(@default).nodes({})"
+    )
     with graphalgo.connect("g.db", monitor=(writer := Writer())) as db:
         db.query("algo(line).params({}).stream() as e update().nodes(e).set({v: e.embedding_result[:1]})")
         assert column(db, "find().nodes() as n return sum(size(n.v))") == [20]
@@ -252,7 +255,9 @@ def test_schemas_that_share_a_column_keep_their_own_values(type_):
         db.query(
             "create().node_schema('a').node_schema('b').node_property(@*, 'p', $type).node_index(@*.p)"
             " insert().into(@a).nodes({p: $one}) insert().into(@b).nodes({p: $two})",
-            **{"type": type_, "one": one, "two": two},
+            type=type_,
+            one=one,
+            two=two,
         )
         both = "find().nodes() as n return [n.p, n.q]"
         db.query("alter().node_property(@a.p).set({name: 'q'})")
