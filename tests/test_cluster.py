@@ -77,6 +77,13 @@ def test_the_bytes_are_those_of_one_machine(cluster, algorithm, network, params)
     assert bytes_of(algorithm, network, cluster=cluster.address, **params) == bytes_of(algorithm, network, **params)
 
 
+def test_a_warm_start_is_sent_to_the_workers(cluster):
+    start = np.random.default_rng(0).normal(size=(NETWORK.n, 8)).astype(np.float32)
+    start[::3] = np.nan
+    job, params = replace(QUIET, start=start), {"samples": 10_000, "dimension": 8}
+    assert bytes_of(LINE, NETWORK, job, cluster=cluster.client, **params) == bytes_of(LINE, NETWORK, job, **params)
+
+
 def test_pairs_from_walks_come_a_chunk_at_a_time(cluster, monkeypatch):
     monkeypatch.setattr(corpus, "_FEWEST_PAIRS", 1)
     network, params = communities(600), {"samples": 30_000, "depth": 2, "dimension": 8}

@@ -12,10 +12,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, WorkerEstimate, param
+from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, ParameterError, WorkerEstimate, param, warm
 from graphalgo.algorithms.interface import NEGLIGIBLE
-from graphalgo.algorithms.training import TrainingParams, demands, footprint, training
+from graphalgo.algorithms.training import TrainingParams, demands, footprint, training, warm_bytes
 from graphalgo.cluster import workers_for
 from graphalgo.errors import counted
 from graphalgo.kernels import cells
@@ -33,6 +34,7 @@ _ITERATIONS = 10
 _USUAL_RATE, _HIGHEST_RATE = 0.0175, 0.05
 _SAMPLES_PER_NODE, _SAMPLES_PER_EDGE = 500, 2  # in one iteration, whichever gives more
 _TOO_FEW = 10  # a budget under this part of one iteration leaves mostly noise
+_LENGTHS = {1: 2, 2: 4}  # about those of trained vectors, by order
 _PIECE = 1 << 18  # floats
 _WALK_LENGTH = 40  # at least; for `depth`
 
@@ -47,7 +49,11 @@ class Params(TrainingParams):
     )
     samples: int | None = param(None, ge=1, le=10**15, help="The exact number of edge samples, instead of iterations.")
     learning_rate: float | None = param(
-        None, gt=0, lt=1, help="The rate at the start. Left out: 0.0175, or up to 0.05 on less than the default budget."
+        None,
+        gt=0,
+        lt=1,
+        help="The rate at the start. Left out: 0.0175, or up to 0.05 on less than the default budget;"
+        " less from a warm start.",
     )
     depth: int = param(1, ge=1, le=40, help="Over 1, pairs come from walks of up to so many steps, not from edges.")
 
@@ -69,7 +75,9 @@ def line(graph: CSR, params: Params, job: Job) -> Vectors:
     >>> bool(vectors[0] @ vectors[1] > vectors[0] @ vectors[3])
     True
     """
-    _warn_of_too_few(graph, _samples(graph, params), job.notice)
+    if (part := warm.gentleness(graph, job.start, job.notice)) == 1:
+        _warn_of_too_few(graph, _samples(graph, params), job.notice)
+    params = replace(params, learning_rate=params.first_rate(_rates(graph, params)[0], part))
     with training(job, params, _rates(graph, params)[0]) as workers:
         halves = _train(workers, graph, params, job)
         if params.train_order != 3:
@@ -101,7 +109,7 @@ def _train(workers: Workers, graph: CSR, params: Params, job: Job) -> list[Vecto
             job.progress(part * samples + int(done), len(parts) * samples)
 
         start = Start(dimension, 0.5 / dimension, model_keys[order - 1])
-        trainer = Trainer(workers, blocks, start, shared=order == 1)
+        trainer = Trainer(workers, blocks, start, shared=order == 1, given=_given(graph, params, job, order))
         lesson = Lesson(samples, params.neg_num, *_rates(graph, params), model_keys[order + 1])
         if isinstance(source, Corpus):
             source.teach(trainer, blocks, np.ones(graph.n), lesson, lambda share: report(share * samples))
@@ -112,13 +120,25 @@ def _train(workers: Workers, graph: CSR, params: Params, job: Job) -> list[Vecto
     return [train(part, *model) for part, model in enumerate(parts)]
 
 
+def _given(graph: CSR, params: Params, job: Job, order: int) -> NDArray[np.float32] | None:
+    """A half was stored at unit length, and gets back about the length that training gives."""
+    if job.start is None:
+        return None
+    if params.train_order != 3:
+        return warm.completed(graph, job.start)
+    half = warm.completed(graph, np.hsplit(job.start, [_parts(params)[0][1]])[order - 1])
+    to_unit_length(half, NEGLIGIBLE)
+    half *= _LENGTHS[order]
+    return half
+
+
 def estimate(graph: CSR, params: Params) -> Estimate:
     parts, result = _parts(params), 4 * graph.n * params.dimension
     remote = params.cluster is not None
     memory = footprint(graph, parts[0][1], shared=params.train_order == 1, walks=_walks(graph, params), remote=remote)
     if len(parts) > 1 and not remote:  # the first half waits for the second, and then both are joined
         memory += result
-    return Estimate(memory, _samples(graph, params) * len(parts), "samples")
+    return Estimate(memory + warm_bytes(graph, params), _samples(graph, params) * len(parts), "samples")
 
 
 def on_cluster(graph: CSR, params: Params) -> WorkerEstimate:
@@ -133,8 +153,7 @@ def on_cluster(graph: CSR, params: Params) -> WorkerEstimate:
 
 
 def resolve(graph: CSR, params: Params) -> Params:
-    first, last = _rates(graph, params)
-    return replace(params, samples=_samples(graph, params) or None, learning_rate=first, min_learning_rate=last or None)
+    return replace(params, samples=_samples(graph, params) or None).with_rates(_rates(graph, params)[0])
 
 
 def _iteration(graph: CSR) -> int:

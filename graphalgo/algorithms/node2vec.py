@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.algorithms import CSR, Algorithm, ChoiceParams, Estimate, Job, ParameterError, param
+from graphalgo.algorithms import CSR, Algorithm, ChoiceParams, Estimate, Job, ParameterError, param, warm
 from graphalgo.algorithms.random_walk import MAX_LENGTH, MAX_WALKS, BiasParams
-from graphalgo.algorithms.training import TrainingParams, footprint, training
+from graphalgo.algorithms.training import TrainingParams, footprint, training, warm_bytes
 from graphalgo.errors import counted
 from graphalgo.kernels import cells
 from graphalgo.kernels.corpus import Corpus, Shape
@@ -23,7 +23,7 @@ from graphalgo.kernels.spool import Vectors
 from graphalgo.kernels.walks import walker
 from graphalgo.kernels.workers import Workers
 
-_USUAL_ALPHA = 0.001
+_USUAL_RATE, _USUAL_ALPHA = 0.025, 0.001
 _START_LENGTH = 0.2  # from word2vec's far shorter vectors, a good part of a single pass goes to growing them
 _LARGEST_WALK = 1_000_000  # one thread cuts a walk into pairs, and does not stop for Ctrl-C
 _LEAST_TRAINING = 10  # samples per node times the rate; below this the vectors are mostly their random start
@@ -36,7 +36,6 @@ class Params(BiasParams, ChoiceParams, TrainingParams):
     walk_num: int = param(10, ge=1, le=MAX_WALKS, help="The walks from each node.")
     window_size: int = param(10, ge=1, le=1000, help="The farthest that two nodes of a pair are apart in a walk.")
     loop_num: int = param(1, ge=1, le=100_000, aliases=["loop_number"], help="Passes over the walks.")
-    learning_rate: float = param(0.025, gt=0, lt=1, help="The rate at the start.")
     min_frequency: int = param(0, help="A node that the walks visit fewer times is left out, and gets zeros.")
     sub_sample_alpha: float | None = param(
         None,
@@ -49,7 +48,7 @@ class Params(BiasParams, ChoiceParams, TrainingParams):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.check_rates(self.learning_rate)
+        self.check_rates(self.learning_rate or _USUAL_RATE)
         if self.walk_length * min(self.window_size, self.walk_length) > _LARGEST_WALK:
             raise ParameterError(f"walk_length times window_size may be {_LARGEST_WALK:,} at most", "window_size")
 
@@ -61,24 +60,19 @@ def node2vec(graph: CSR, params: Params, job: Job) -> Vectors:
     >>> bool(vectors[0] @ vectors[1] > vectors[0] @ vectors[3])
     True
     """
-    with training(job, params, params.learning_rate) as workers:
-        return _train(workers, graph, params, job)
+    rate = params.first_rate(_USUAL_RATE, warm.gentleness(graph, job.start, job.notice))
+    with training(job, params, rate) as workers:
+        return _train(workers, graph, params, job, rate)
 
 
-def _train(workers: Workers, graph: CSR, params: Params, job: Job) -> Vectors:
+def _train(workers: Workers, graph: CSR, params: Params, job: Job, rate: float) -> Vectors:
     order_key, walk_key, start_key, lesson_key = keys(params.seed, 4)
     starts = np.arange(graph.n) if job.chosen is None else job.chosen
     starts = np.random.default_rng(order_key).permutation(starts[graph.connected[starts]])
     if not len(starts):
         return np.zeros((graph.n, params.dimension), np.float32)
     shape = Shape(len(starts) * params.walk_num, params.walk_length, params.window_size)
-    whole = Lesson(
-        shape.samples * params.loop_num,
-        params.neg_num,
-        params.learning_rate,
-        params.last_rate(params.learning_rate),
-        lesson_key,
-    )
+    whole = Lesson(shape.samples * params.loop_num, params.neg_num, rate, params.last_rate(rate), lesson_key)
 
     def report(loop: int, share: float) -> None:
         done = (1 + _COUNTING * (loop + share)) / (1 + _COUNTING * params.loop_num)
@@ -94,12 +88,14 @@ def _train(workers: Workers, graph: CSR, params: Params, job: Job) -> Vectors:
         return np.zeros((graph.n, params.dimension), np.float32)
     blocks = cells.deal(visits * kept, cells.block_count(visits * kept), visits)
     start = Start(params.dimension, _START_LENGTH * (3 / params.dimension) ** 0.5, start_key)
-    trainer = Trainer(workers, blocks, start, shared=False)
+    trainer = Trainer(
+        workers, blocks, start, shared=False, given=None if job.start is None else warm.completed(graph, job.start)
+    )
     samples = 0
     for loop in range(params.loop_num):
         lesson = whole.portion(loop, loop + 1, params.loop_num)
         samples += corpus.teach(trainer, blocks, kept, lesson, partial(report, loop), every_pair=True)
-    if (each := samples / np.count_nonzero(kept)) * params.learning_rate < _LEAST_TRAINING:
+    if (each := samples / np.count_nonzero(kept)) * rate < _LEAST_TRAINING and job.start is None:
         job.notice(
             f"{each:,.0f} samples per node is too few to learn much at this learning_rate;"
             " the defaults give about 8,000. Raise walk_num, walk_length or loop_num"
@@ -111,13 +107,12 @@ def _train(workers: Workers, graph: CSR, params: Params, job: Job) -> Vectors:
 def estimate(graph: CSR, params: Params) -> Estimate:
     starts = params.chosen_count(int(graph.connected.sum()))
     shape = Shape(starts * params.walk_num, params.walk_length, params.window_size)
-    memory = footprint(graph, params.dimension, shared=False, walks=shape)
+    memory = footprint(graph, params.dimension, shared=False, walks=shape) + warm_bytes(graph, params)
     return Estimate(memory, shape.samples * params.loop_num, "samples")
 
 
 def resolve(graph: CSR, params: Params) -> Params:
-    last = params.last_rate(params.learning_rate)
-    return replace(params, min_learning_rate=last or None, sub_sample_alpha=_alpha(graph, params))
+    return replace(params, sub_sample_alpha=_alpha(graph, params)).with_rates(_USUAL_RATE)
 
 
 def _alpha(graph: CSR, params: Params) -> float:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
-from graphalgo.algorithms import CSR, AlgorithmError, EmbeddingParams, Job, ParameterError, param
+from graphalgo.algorithms import CSR, AlgorithmError, Job, ParameterError, WarmParams, param
 from graphalgo.cluster import workers_for
 from graphalgo.kernels import cells, groups, skipgram
 from graphalgo.kernels.corpus import Shape
@@ -18,7 +19,10 @@ _BLOCKS, _DEALING = 30, 50  # bytes for each node: what `cells.Blocks` holds, an
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingParams(EmbeddingParams):
+class TrainingParams(WarmParams):
+    learning_rate: float | None = param(
+        None, gt=0, lt=1, help="The rate at the start. Left out: 0.025, or less from a warm start."
+    )
     min_learning_rate: float | None = param(
         None, gt=0, lt=1, help="The rate at the end; it falls linearly. Left out: learning_rate / 10,000."
     )
@@ -28,6 +32,18 @@ class TrainingParams(EmbeddingParams):
     def check_rates(self, first: float) -> None:
         if self.min_learning_rate is not None and self.min_learning_rate >= first:
             raise ParameterError(f"min_learning_rate must be below learning_rate, {first}", "min_learning_rate")
+
+    def first_rate(self, usual: float, part: float) -> float:
+        """Unless one is given, it is a part of the usual rate, or all of that if the last would be above it."""
+        rate = self.learning_rate or round(usual * part, 6)
+        return rate if rate > (self.min_learning_rate or 0) else usual
+
+    def with_rates(self, usual: float) -> Self:
+        """The default rate of a warm start depends on the stored vectors, and is left empty."""
+        if self.warm_start and not self.learning_rate:
+            return self
+        first = self.learning_rate or usual
+        return replace(self, learning_rate=first, min_learning_rate=self.last_rate(first) or None)
 
     def last_rate(self, first: float) -> float:
         return self.min_learning_rate or float(f"{first / 10_000:.12g}")
@@ -53,6 +69,11 @@ def footprint(graph: CSR, dimension: int, *, shared: bool, walks: Shape | None, 
     if remote:  # it takes a group or two at a time
         trainer = 2 * min(matrix // groups.FEWEST, groups.LARGEST) + 24 * graph.n
     return _BLOCKS * graph.n + pairs + max(sorting + _DEALING * graph.n, trainer)
+
+
+def warm_bytes(graph: CSR, params: TrainingParams) -> int:
+    """The completed start, and its copy in the order of the rows."""
+    return 8 * graph.n * params.dimension if params.warm_start else 0
 
 
 def demands(

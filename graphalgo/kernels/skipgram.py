@@ -7,6 +7,7 @@ Training is a series of sweeps. In each, every two blocks meet once (turns.py), 
 import math
 from collections.abc import Callable
 from functools import partial
+from itertools import zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,18 +63,27 @@ def leg(steps: int) -> int:
 
 
 class Trainer:
-    """A vector for each node, and another for its role as context unless the two are `shared`."""
+    """A vector for each node, and another for its role as context unless the two are `shared`.
 
-    def __init__(self, workers: Workers, blocks: Blocks, start: Start, *, shared: bool) -> None:
+    The vectors begin as `given`, which has a row for each node. Where that is NaN, they are random.
+    """
+
+    def __init__(
+        self, workers: Workers, blocks: Blocks, start: Start, *, shared: bool, given: Panel | None = None
+    ) -> None:
         self._workers, self._blocks, self._dimension, self._shared = workers, blocks, start.dimension, shared
         count, row_bytes = len(blocks.shares), 4 * row_width(start.dimension) * (2 - shared)
         size = count // groups.count(workers, count, int(blocks.bounds[-1]), row_bytes)
         workers.require(groups.IN_ROOM * row_bytes * int(blocks.bounds[size]) + 20 * len(blocks.rows))
         owned = [range(first, first + size) for first in range(0, count, size)]
         self._rows = [slice(*blocks.bounds[[own.start, own.stop]].tolist()) for own in owned]
-        self._lent: list[Held] = []  # what the last lesson gave the workers
-        calls = [(own, rows, start, shared) for own, rows in zip(owned, self._rows, strict=True)]
         self._places = [group // 2 for group in range(len(owned))]
+        self._lent: list[Held] = []  # what the workers were given for the last lesson, or to begin with
+        if given is not None:
+            self._lent = [
+                workers.put(given[nodes], place) for nodes, place in zip(self._nodes(), self._places, strict=True)
+            ]
+        calls = [(start, shared, *call) for call in zip_longest(owned, self._rows, self._lent)]
         self._groups = workers.run(_begin, calls, self._places, passes=0)
 
     def train(self, pairs: Pairs, lesson: Lesson, progress: Callable[[int], None]) -> None:
@@ -107,29 +117,37 @@ class Trainer:
 
     def finish(self) -> Vectors:
         """A row for each node of the graph, zero if it has no edge. The contexts are freed to make room."""
-        workers, seated = self._workers, np.flatnonzero(self._blocks.rows >= 0)
+        workers = self._workers
         held, self._groups = workers.run(_vertices, [(group,) for group in self._groups], self._places, passes=0), []
-        nodes, vectors = np.empty_like(seated), workers.vectors(len(self._blocks.rows), self._dimension)
-        nodes[self._blocks.rows[seated]] = seated
+        vectors = workers.vectors(len(self._blocks.rows), self._dimension)
 
         def copy(matrix: Panel, homes: NDArray[np.intp], rows: slice) -> None:
             vectors[homes[rows]] = checked(matrix[rows, : self._dimension])
 
-        for rows, matrix in zip(self._rows, workers.get(held), strict=True):
-            workers.map(partial(copy, matrix, nodes[rows]), _pieces(matrix))
+        for nodes, matrix in zip(self._nodes(), workers.get(held), strict=True):
+            workers.map(partial(copy, matrix, nodes), _pieces(matrix))
         workers.secure([])
         workers.forget(self._lent)
         return vectors
+
+    def _nodes(self) -> list[NDArray[np.intp]]:
+        """Of each group's rows."""
+        seated = np.flatnonzero(self._blocks.rows >= 0)
+        nodes = np.empty_like(seated)
+        nodes[self._blocks.rows[seated]] = seated
+        return [nodes[rows] for rows in self._rows]
 
 
 def _pieces(matrix: Panel) -> list[slice]:
     return pieces(len(matrix), max(_PIECE // matrix.shape[1], 1))
 
 
-def _begin(team: Team, own: range, rows: slice, start: Start, shared: bool) -> Group:
+def _begin(team: Team, start: Start, shared: bool, own: range, rows: slice, given: Panel | None) -> Group:
     matrices = tuple(panel(rows.stop - rows.start, start.dimension) for _ in range(2 - shared))
     _randomise(matrices[0][:0], start, 0)  # compiles here, where Ctrl-C is heard
     team.map(lambda piece: _randomise(matrices[0][piece], start, rows.start + piece.start), _pieces(matrices[0]))
+    if given is not None:
+        np.copyto(matrices[0][:, : start.dimension], given, where=~np.isnan(given[:, :1]))
     return Group(own, matrices, np.zeros((len(own), 2, matrices[0].shape[1]), np.float32))
 
 
