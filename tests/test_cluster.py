@@ -15,7 +15,7 @@ from matrices import QUIET, communities
 from support import cliques, embed, graph, read_vectors, ring, run, same, write
 
 import graphalgo
-from benchmarks.clusters import loopback, wait_until
+from benchmarks.loopback import loopback, wait_until
 from graphalgo.algorithms import CSR
 from graphalgo.algorithms.line import LINE
 from graphalgo.algorithms.netsmf import NETSMF
