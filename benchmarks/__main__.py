@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import alone, clusters, factorisation, files, machines, peers, programs, queries, walking
+from benchmarks import alone, factorisation, files, machines, peers, programs, queries, walking
 from benchmarks.datasets import BLOG
 
 
@@ -12,7 +12,7 @@ def main():
     jobs = peers.speed, peers.large, peers.grape, peers.quality, alone.threads, alone.shapes, alone.modes, alone.startup
     jobs += factorisation.JOBS
     jobs += walking.node2vec, walking.walks, walking.depth, walking.fastrp
-    jobs += (machines.cores, *files.JOBS, *queries.JOBS, *clusters.JOBS)
+    jobs += (machines.cores, *files.JOBS, *queries.JOBS)
     benchmarks = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(benchmarks)}; none runs all")

@@ -10,6 +10,7 @@ import pytest
 from support import graph, ring
 
 import graphalgo
+from graphalgo.engine.runner import Run
 
 SEEDS = pytest.mark.parametrize("seed", range(6))
 COMPARISONS = {"==": operator.eq, "!=": operator.ne, "<": operator.lt, ">=": operator.ge}
@@ -118,7 +119,7 @@ def test_khop_matches_shortest_distances(db, seed):
         for source in nodes:
             distance = {source: 0}
             for _ in nodes:
-                for u, v in [(u, v) for u in distance for _, v in steps(heavy, u, direction)]:
+                for u, v in [(near, far) for near in distance for _, far in steps(heavy, near, direction)]:
                     if nodes[v]["x"] not in (None, 0):
                         distance[v] = min(distance.get(v, 99), distance[u] + 1)
             expected += [[source, v] for far, v in sorted((d, v) for v, d in distance.items()) if low <= far <= high]
@@ -230,22 +231,17 @@ def test_a_stream_keeps_the_rows_that_it_had_before_a_change(db):
     assert [list(table) for table in result.tables] == [[{"count(old)": 9}], [{"new._uuid": 10}]]
 
 
-def test_an_algorithm_that_feeds_a_change_runs_with_no_lock_held():
-    class Writer(graphalgo.Monitor):
-        wrote = 0
+def test_an_algorithm_that_feeds_a_change_runs_with_no_lock_held(monkeypatch):
+    db, vectors = graph(ring(10), path="g.db"), Run.vectors
 
-        def notice(self, text):
-            """The one about the node with no edge comes just before training."""
-            sqlite3.connect("g.db", timeout=0).executescript("BEGIN EXCLUSIVE; COMMIT")
-            self.wrote += 1
+    def lock_and_train(run):
+        sqlite3.connect("g.db", timeout=0).executescript("BEGIN EXCLUSIVE; COMMIT")
+        return vectors(run) * 0 + 1
 
-    graph(ring(9), path="g.db").query(
-        "create().node_property(@default, 'v', 'float[]') insert().into(@default).nodes({})"
-    )
-    with graphalgo.connect("g.db", monitor=(writer := Writer())) as db:
-        db.query("algo(line).params({}).stream() as e update().nodes(e).set({v: e.embedding_result[:1]})")
-        assert column(db, "find().nodes() as n return sum(size(n.v))") == [20]
-    assert writer.wrote
+    monkeypatch.setattr(Run, "vectors", lock_and_train)
+    db.query("create().node_property(@default, 'v', 'float[]')")
+    db.query("algo(line).params({}).stream() as e update().nodes(e).set({v: e.embedding_result[:1]})")
+    assert column(db, "find().nodes() as n return distinct n.v") == [[1, 1]]
 
 
 @pytest.mark.parametrize("type_", ["int32", "float[]"])

@@ -46,5 +46,7 @@ class Context:
         return self.session.store
 
     def notice(self, text: str) -> None:
+        if self.row and text in self.notices:  # once is enough, however many rows there are
+            return
         self.notices.append(text)
         self.session.monitor.notice(text)

@@ -8,7 +8,7 @@ from graphalgo.language.syntax import Chain, Clause, GroupBy, Limit, OrderBy, Re
 
 # Commands whose rows exist only for later clauses, and the methods that make such a chain stand alone after all.
 _FEEDING_COMMANDS = {"find", "khop", "n", "algo"}
-_FINAL_METHODS = {"write", "estimate"}
+_FINAL_METHODS = {"write", "estimate", "stats"}
 _LEADING_METHODS = {"into", "overwrite"}
 _NEEDING_SET = {"update", "alter"}
 # These never open a statement. So `delete().nodes() where ...` is one mistake, and not a deletion and then a mistake.
