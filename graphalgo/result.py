@@ -1,16 +1,23 @@
 """Results as Python users get them."""
 
+import shutil
 from collections.abc import Iterator, Sequence
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
 from graphalgo.engine.tables import LazyTable
-from graphalgo.errors import DataError, QueryError, counted, quoted, unknown
+from graphalgo.errors import DataError, QueryError, printable, quoted, unknown
+from graphalgo.formats.extras import extra
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
 
 Row = dict[str, Any]
+_SHOWN_ROWS = 20
 
 
 class Table(Sequence[Row]):
@@ -36,7 +43,28 @@ class Table(Sequence[Row]):
         return {name: plain(column[rows]) for name, column in self._data.items()}
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__}: {counted(len(self), 'row')} of {self.columns}>"
+        return self._text(titled=False)
+
+    def _repr_html_(self) -> str:
+        from graphalgo.display.notebook import block
+
+        return block([self._html(titled=False)])
+
+    def _text(self, *, titled: bool) -> str:
+        from graphalgo.display.fitted import Fitted
+
+        fitted = Fitted(self._start(), shutil.get_terminal_size().columns)
+        return "\n".join([*[printable(self.name)] * titled, *fitted.lines(), fitted.note(len(self))])
+
+    def _html(self, *, titled: bool) -> str:
+        from graphalgo.display.notebook import html_table
+
+        return html_table(self._start(), len(self), titled=titled)
+
+    def _start(self) -> LazyTable:
+        """The rows that are displayed."""
+        batch = [column[:_SHOWN_ROWS] for column in self._data.values()]
+        return LazyTable(self.name, tuple(self._data), [batch], self._spelt_vectors)
 
     def to_numpy(self, column: str) -> NDArray[Any]:
         """One column. Vectors make a float32 matrix, those of a `string` property too; a missing one is NaN."""
@@ -53,17 +81,13 @@ class Table(Sequence[Row]):
         missing = np.full(widths.pop(), np.nan, np.float32)
         return np.stack([missing if vector is None else vector for vector in vectors])
 
-    def to_pandas(self) -> Any:
+    def to_pandas(self) -> "pd.DataFrame":
         """A DataFrame, with each vector as an array. It needs pandas."""
-        try:
-            import pandas as pd
-        except ImportError:
-            raise DataError("to_pandas() needs pandas: pip install pandas") from None
-        return pd.DataFrame(
+        return extra("pandas", "to_pandas()").DataFrame(
             {name: list(column) if _is_matrix(column) else column for name, column in self._data.items()}
         )
 
-    def to_arrow(self) -> Any:
+    def to_arrow(self) -> "pa.Table":
         """A pyarrow Table."""
         import pyarrow as pa
 
@@ -88,6 +112,16 @@ class Result(Table):
         self.tables: list[Table] = [self, *map(Table, tables[1:])] if tables else []
         self.notices = list(notices)
 
+    def __repr__(self) -> str:
+        tables = "\n\n".join(table._text(titled=len(self.tables) > 1) for table in self.tables)
+        return "\n".join([*map(printable, self.notices), tables or "done"])
+
+    def _repr_html_(self) -> str:
+        from graphalgo.display.notebook import block, remark
+
+        tables = [table._html(titled=len(self.tables) > 1) for table in self.tables]
+        return block([*map(remark, self.notices), *(tables or [remark("done")])])
+
 
 class RowStream(Iterator[Row]):
     """Rows as dicts, made as they are asked for. Close it, or let go of it, to free the database early."""
@@ -100,6 +134,12 @@ class RowStream(Iterator[Row]):
 
     def __next__(self) -> Row:
         return next(self._rows)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def close(self) -> None:
         self._rows.close()
