@@ -1,5 +1,8 @@
 """The Python interface."""
 
+import inspect
+from typing import Any
+
 import numpy as np
 import pytest
 from support import graph, ids_of, write
@@ -84,3 +87,21 @@ def test_a_closed_database_says_so(db):
     db.close()
     with pytest.raises(graphalgo.StoreError, match="closed"):
         db.query("show().schema()")
+
+
+def public_functions():
+    for name in graphalgo.__all__:
+        found = getattr(graphalgo, name)
+        members = vars(found).items() if inspect.isclass(found) else [(name, found)]
+        for own, member in members:
+            function = inspect.unwrap(getattr(member, "fget", None) or getattr(member, "__func__", member))
+            if inspect.isfunction(function) and not own.startswith("_"):
+                yield function
+
+
+def test_the_whole_api_is_typed():
+    signatures = {function.__qualname__: inspect.signature(function) for function in public_functions()}
+    assert {"connect", "Database.query", "AlgorithmCall.write", "NodeMap.save"} < set(signatures)
+    for name, signature in signatures.items():
+        given = [one.annotation for one in signature.parameters.values() if one.name not in ("self", "cls")]
+        assert not {inspect.Signature.empty, Any} & {*given, signature.return_annotation}, name

@@ -1,14 +1,13 @@
-"""The commands and the shell, as real processes."""
+"""The commands, as real processes."""
 
 import csv
 import io
 import json
-import os
+import math
 import subprocess
 import sys
 from pathlib import Path
 
-import pexpect
 import pytest
 from support import COMMAND, ROOT, graph, read_vectors, ring, run, write
 
@@ -65,6 +64,11 @@ def test_formats_keep_text_as_text():
         (["embed", "missing.csv", "-o", "v.csv"], 1, "missing.csv: cannot be read: No such file"),
         (["embed", "e", "-o", "v", "--params", "dimension=3"], 1, "--params, line 1, column 10"),
         (["query", ":memory:", "return " + "1 + " * 30 + "x" * 5000 + " ?" + "y" * 5000], 1, "unexpected '?'"),
+        (["embed", "missing.csv", "-o", "v", "--params", "{dimenson: 3}"], 1, "did you mean 'dimension'"),
+        (["embed", "missing.csv", "-o", "v", "--algorithm", "lime"], 1, "did you mean 'line'"),
+        (["embed", "missing.csv", "-o", "no/v.csv"], 1, "its folder does not exist"),
+        (["plot", "typo.db", "-o", "map.png"], 1, "typo.db: no such database"),
+        (["load", "new.db", "--edges", "-", "--nodes", "-"], 2, "not both"),
         (["embed", "e"], 2, "Missing option"),
         (["load", "new.db"], 2, "give --edges"),
         (["load", "new.db", "--edges", "a", "--edges", "b"], 2, "give one file"),
@@ -109,29 +113,16 @@ def test_only_the_first_run_compiles_and_it_says_so(tmp_path):
     assert "compiling" not in again.stderr
 
 
-def test_the_shell():
-    graph("a b / b c", path="g.db")
-    environment = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1"}
-    shell = pexpect.spawn(COMMAND[0], [*COMMAND[1:], "shell", "g.db"], env=environment, encoding="utf-8", timeout=60)
+def test_infinity_is_a_number_in_json():
+    statement = "return 1e999 as up, [-1e999, null] as down"
+    for format_ in "json", "jsonl":
+        text = run("query", ":memory:", statement, "--format", format_).stdout
+        assert '{"up":1e999,"down":[-1e999,null]}' in text
+    assert json.loads(text) == {"up": math.inf, "down": [-math.inf, None]}
 
-    def type_(keys, *expected):
-        shell.expect_exact("\x1b[?2004h")  # the prompt is listening
-        shell.send(keys)
-        for text in expected:
-            shell.expect_exact(text)
 
-    type_("find().nodes() as n\rreturn count(n) * 111\r", "333", "1 row")
-    type_("\x1b[A\r", "333")
-    type_("show().shcema()\r", "did you mean 'schema'")
-    type_("algo(line).params({}) as e return e\r", "…", "3 rows")
-    type_("algo(line).params({samples: 1e12}) as e return e\r", "1,000,000,000,000", "left")
-    shell.sendintr()
-    shell.expect_exact("stopped")
-    type_(".quit\r")
-    shell.expect(pexpect.EOF)
-    assert shell.wait() == 0
-    if sys.platform == "linux":
-        assert Path(".config/graphalgo/history").stat().st_mode & 0o777 == 0o600
+def test_a_formula_in_a_column_name_stays_text():
+    assert run("query", ":memory:", "return -1 as `=A1`", "--format", "csv").stdout == "'=A1\n-1\n"
 
 
 def test_the_demo_finds_the_clubs():

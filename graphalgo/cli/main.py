@@ -2,16 +2,15 @@
 
 import gc
 import os
-import re
 import sys
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import click
 
 import graphalgo
-from graphalgo.cli.startup import without_pandas
+from graphalgo.cli.output import FORMATS, Printer
+from graphalgo.cli.startup import connect, without_pandas
 from graphalgo.errors import counted, printable
 
 if TYPE_CHECKING:
@@ -24,8 +23,9 @@ def _once(context: click.Context, option: click.Parameter, files: tuple[str, ...
     return files[0] if files else None
 
 
-_FORMATS = click.Choice(["table", "csv", "tsv", "json", "jsonl"])
-_format = click.option("--format", "format_", type=_FORMATS, default="table", help="How results are printed.")
+_format = click.option(
+    "--format", "format_", type=click.Choice(FORMATS), default="table", help="How results are printed."
+)
 _nodes = click.option(
     "--nodes", metavar="FILE", multiple=True, callback=_once, help="A file of nodes and their properties."
 )
@@ -58,13 +58,16 @@ def embed(
     options: str | None,
 ) -> None:
     """Turn an edge file into a file of vectors, with no database."""
+    _check_inputs(edges, nodes)
     given = graphalgo.parse_map(params, "--params") if params else {}
-    path = "/dev/stdout" if output == "-" else output
-    with _connect(":memory:") as db:
+    file = {"filename": "/dev/stdout" if output == "-" else output, "format": format_}
+    graphalgo.check_embedding(algorithm, given, file)
+    with connect(":memory:") as db:
         _load(db, edges, nodes, options)
-        task = db.algo(algorithm).params(given).write(file={"filename": path, "format": format_})[0]
+        task = db.algo(algorithm).params(given).write(file=file)[0]
     rows, dimension = task["result"]["rows"], task["params"].get("dimension")
-    made = f"{counted(rows, 'vector')} of dimension {dimension}" if dimension else counted(rows, "walk")
+    noun = "walk" if "walk_length" in task["params"] else "row"
+    made = f"{counted(rows, 'vector')} of dimension {dimension}" if dimension else counted(rows, noun)
     click.echo(f"wrote {made} to {printable(output)}", err=True)
 
 
@@ -80,10 +83,11 @@ def embed(
 @_nodes
 @_options
 def load(db: str, edges: str | None, nodes: str | None, options: str | None) -> None:
-    """Load delimited text files into DB, which is made if it is missing."""
+    """Load files of nodes and edges into DB, which is made if it is missing."""
     if edges is None and nodes is None:
         raise click.UsageError("give --edges, --nodes or both")
-    with _connect(db) as database:
+    _check_inputs(edges, nodes)
+    with connect(db) as database:
         _load(database, edges, nodes, options)
 
 
@@ -113,10 +117,22 @@ def shell(db: str, format_: str) -> None:
     if not sys.stdin.isatty():
         _run(db, [_script("-")], format_, create=True)
         return
-    from graphalgo.cli.shell import interact
+    from graphalgo.cli.shell.loop import interact
 
-    with _connect(db) as database:
-        interact(database, Path(db).name, format_)
+    interact(db, format_)
+
+
+@cli.command()
+@click.argument("db")
+@click.option("--property", "property_", metavar="NAME", default="vector", show_default=True, help="The vectors.")
+@click.option("--color", metavar="NAME", help="A node property to colour by, such as a label, or _schema.")
+@click.option("-o", "--output", metavar="FILE", required=True, help="A .png picture, or an .html page to explore.")
+@click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same map.")
+def plot(db: str, property_: str, color: str | None, output: str, seed: int) -> None:
+    """Draw a map of the vectors in DB, on which similar nodes lie together."""
+    with connect(db, create=False) as database, without_pandas():
+        drawn = database.plot(property_, color=color, output=output, seed=seed)
+    click.echo(f"wrote a map of {counted(len(drawn.ids), 'node')} to {printable(output)}", err=True)
 
 
 def main() -> NoReturn:
@@ -142,11 +158,9 @@ def main() -> NoReturn:
     sys.exit(status)
 
 
-@without_pandas()
-def _connect(db: str, *, create: bool = True) -> "Database":
-    from graphalgo.cli.terminal import TerminalMonitor
-
-    return graphalgo.connect(db, create=create, monitor=TerminalMonitor())
+def _check_inputs(edges: str | None, nodes: str | None) -> None:
+    if edges == nodes == "-":
+        raise click.UsageError("standard input can give the nodes or the edges, not both")
 
 
 def _script(path: str) -> "Script":
@@ -156,10 +170,8 @@ def _script(path: str) -> "Script":
 
 
 def _run(db: str, scripts: Iterable["Script"], format_: str, *, create: bool) -> None:
-    from graphalgo.cli.output import Printer
-
     printer = Printer(format_)
-    with _connect(db, create=create) as database:
+    with connect(db, create=create) as database:
         for script in scripts:
             printer.run(database, script)
 
@@ -168,8 +180,7 @@ def _run(db: str, scripts: Iterable["Script"], format_: str, *, create: bool) ->
 def _load(db: "Database", edges: str | None, nodes: str | None, options: str | None) -> None:
     given = graphalgo.parse_map(options, "--options") if options else {}
     try:
-        db.load(*("/dev/stdin" if file == "-" else file for file in (nodes, edges)), **given)
-    except graphalgo.Error as error:
-        if re.search(r"\b[Gg]ive \w+:", error.message.partition("\n")[0]):
-            error.message += "\nOptions go in a map, as in --options '{name: value}'."
+        db.load(nodes, edges, **given)
+    except graphalgo.OptionNeededError as error:
+        error.message += "\nOptions go in a map, as in --options '{name: value}'."
         raise

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import graphalgo
+
 
 class _NoPandas:
     def find_spec(self, name: str, path: object = None, target: object = None) -> None:
@@ -20,3 +22,10 @@ def without_pandas() -> Iterator[None]:
         yield
     finally:
         sys.meta_path.remove(finder)
+
+
+@without_pandas()
+def connect(db: str, *, create: bool = True) -> "graphalgo.Database":
+    from graphalgo.cli.terminal import TerminalMonitor
+
+    return graphalgo.connect(db, create=create, monitor=TerminalMonitor())
