@@ -14,15 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, EmbeddingParams, Estimate, FeatureParams, Job, ParameterError, param
+from graphalgo.algorithms.teams import team_for
 from graphalgo.kernels import chain, products
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.panels import Panel, panel, row_width
-from graphalgo.kernels.team import Team
 
 MAX_STEPS = 1000
 _MOST_WEIGHT = 1e9
 _RANGE = 1e14  # rows' scales stay between this and its inverse, so that float32 holds their squares
-_PARTS = 1000  # of the progress
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +69,7 @@ def fastrp(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
 
     with (
         announcing_compilation(job.notice),
-        Team(job.threads, lambda done: job.progress(int(done * _PARTS), _PARTS)) as team,
+        team_for(job) as team,
     ):
         products.multiply(blocks[0], last, new)  # compiles here, where Ctrl-C is heard
         team.begin(len(weights))

@@ -56,6 +56,17 @@ class StoredVectors:
         lengths: NDArray[np.float64] = np.sqrt(np.einsum("ij,ij->i", self.values, self.values, dtype=np.float64))
         return lengths
 
+    def units(self, nodes: NDArray[np.intp] | slice) -> NDArray[np.float64]:
+        """A copy of these rows, at unit length. Zeros stay zeros."""
+        lengths = self.lengths[nodes]
+        units: NDArray[np.float64] = self.values[nodes] / np.where(lengths > 0, lengths, 1)[:, None]
+        return units
+
+
+def labels_in(value: object) -> list[Any]:
+    """The distinct labels in one of `Job.labels`. Empty text is none."""
+    return [label for label in dict.fromkeys(value if isinstance(value, list) else [value]) if label not in (None, "")]
+
 
 @dataclass(frozen=True)
 class Job:
@@ -71,6 +82,7 @@ class Job:
     candidates: NDArray[np.bool_] | None = None  # which nodes pass the node filter, if there is one
     vectors: StoredVectors | None = None
     labels: Sequence[Any] | None = None  # for each node a value, a list of values, or None
+    ids: Sequence[str] | None = None
     arcs: Arcs | None = None
     wanted: Collection[str] = ()  # the names of the tables that will be read; the others may be left out
 

@@ -30,6 +30,7 @@ class Needs:
     start: Named | None = None
     vectors: Named | None = None  # with no names, the graph's one stored embedding
     labels: Named | None = None
+    ids: bool = False
     candidates: bool = False  # a node filter removes no node from the graph, and only marks those that pass
 
 
@@ -132,3 +133,15 @@ class VectorParams(RunParams):
 
     def needs(self) -> Needs:
         return replace(super().needs(), vectors=self.named("node_schema_property"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabelParams(VectorParams):
+    """For an algorithm that also reads labels, which are `Job.labels`."""
+
+    label: str = param(
+        "label", aliases=["target_schema_property"], help="The node property that holds a label, or a list of them."
+    )
+
+    def needs(self) -> Needs:
+        return replace(super().needs(), labels=self.named("label"))

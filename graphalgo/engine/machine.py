@@ -2,10 +2,14 @@
 
 import math
 import os
+import sys
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from functools import lru_cache
 from pathlib import Path
 
 import psutil
+from threadpoolctl import ThreadpoolController
 
 _CGROUPS = Path("/sys/fs/cgroup")
 _MEMBERSHIP = Path("/proc/self/cgroup")
@@ -18,6 +22,18 @@ def cores() -> int:
             case [quota, period] if quota.isdigit():
                 allowed.append(math.ceil(int(quota) / int(period)))
     return min(allowed)
+
+
+def thread_limit(threads: int) -> AbstractContextManager[object]:
+    """Caps BLAS and its like."""
+    limit: AbstractContextManager[object] = _thread_pools(len(sys.modules)).limit(limits=threads)
+    return limit
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import brings a new one."""
+    return ThreadpoolController()
 
 
 def available_memory() -> int:

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from graphalgo.algorithms import Algorithm, Estimate, Job, Needs, Table, Tables, Walks
 from graphalgo.algorithms.embedding import check_cluster, embed
@@ -63,6 +62,7 @@ class Run:
             start=needs.start and read.start(needs.start, params.dimension),
             vectors=needs.vectors and read.vectors(needs.vectors),
             labels=labels,
+            ids=read.ids() if needs.ids else None,
             candidates=_marked(projection, part.nodes) if needs.candidates else None,
             arcs=projection.arcs,
         )
@@ -119,7 +119,7 @@ class Run:
             monitor.progress(name, done, total)
 
         try:
-            with threadpool_limits(self.params.threads):
+            with machine.thread_limit(self.params.threads):
                 yield replace(self.inputs, progress=progress)
         except (Error, MemoryError, BrokenPipeError):
             raise

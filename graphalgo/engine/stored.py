@@ -17,7 +17,7 @@ from graphalgo.store.connection import Store
 from graphalgo.store.types import PropertyType
 
 T = TypeVar("T")
-_LARGEST = 1e150  # whose square is still finite
+_LARGEST = 1e60  # the product of two squared lengths is then finite
 
 
 def vectors(session: Session, catalog: Catalog, named: Named) -> StoredVectors:

@@ -1,0 +1,106 @@
+"""The rounds of k-means. Rough scores settle nearly every node, and exact ones the close calls."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.kernels.jit import kernel
+from graphalgo.kernels.measures import ACROSS, DOWN, Screen, exact, frozen, ready, tile
+from graphalgo.kernels.nearest import Nodes
+from graphalgo.kernels.panels import pieces
+from graphalgo.kernels.team import Team
+
+_PIECES, _LEAST_PIECE, _PER_CENTROID = 32, 2048, 16  # a piece has sums of its own, which it should outweigh
+_STRETCH = 1 << 30  # multiplications in one call
+
+
+def cluster(team: Team, values: Any, measure: int, nodes: Nodes, starts: Nodes, rounds: int) -> tuple[Nodes, bool]:
+    """Each node's nearest centroid after the rounds, the first of any that tie; and whether that is stable."""
+    values, count, dimension = frozen(values), len(starts), values.shape[1]
+    screen, centroids = Screen.of(measure, values, nodes), values[starts].astype(np.float64)
+    parts = pieces(len(nodes), -(-max(len(nodes) // _PIECES, _LEAST_PIECE, _PER_CENTROID * count) // ACROSS) * ACROSS)
+    step = max(_STRETCH // (count * dimension * ACROSS), 1)
+    labels, numbers = np.full(len(nodes), -1, np.int32), np.arange(count, dtype=np.int32)
+
+    def assign(part: slice, lanes: Any, rough: tuple[Any, ...], advance: Any) -> tuple[int, NDArray[np.float64]]:
+        sums, moved = np.zeros((count, dimension)), 0
+        for groups in pieces(len(lanes), step):
+            own = slice(part.start + groups.start * ACROSS, min(part.start + groups.stop * ACROSS, part.stop))
+            moved += _assign(measure, values, nodes[own], lanes[groups], centroids, *rough, labels[own], sums)
+            advance(groups.stop / len(lanes))
+        return moved, sums
+
+    def one_round() -> list[tuple[int, NDArray[np.float64]]]:
+        placed, shifts = screen.down(centroids, numbers)
+        rough = placed, shifts, screen.error, float(np.einsum("ij,ij->i", placed, placed).max())
+        return team.map(lambda item: assign(item[0], item[1], rough, team.advance), work)
+
+    # These compile here, where Ctrl-C is heard.
+    nothing = screen.across(values, nodes[:0])[0]
+    _assign(
+        measure, values, nodes[:0], nothing, centroids, *screen.down(centroids, numbers), 0.0, 0.0, labels, centroids
+    )
+    team.begin(rounds + 2)
+    work = team.map(lambda part: (part, screen.across(values, nodes[part])[0]), parts)
+    for _ in range(rounds + 1):
+        moved, sums = zip(*one_round(), strict=True)
+        if not any(moved):
+            return labels, True
+        sizes = np.bincount(labels, minlength=count)[:, None]
+        np.divide(sum(sums), sizes, out=centroids, where=sizes > 0)
+    return labels, False
+
+
+@kernel
+def _assign(
+    measure: int,
+    values: Any,
+    nodes: Nodes,
+    lanes: Any,
+    centroids: Any,
+    placed: Any,
+    shifts: Any,
+    error: float,
+    longest: float,
+    labels: Nodes,
+    sums: Any,
+) -> int:
+    """Set `labels`, add each node to its centroid's sum, and give how many changed. `longest` is a squared length."""
+    dimension, moved = values.shape[1], 0
+    scores, reached = np.empty((len(placed), ACROSS), np.float32), np.empty(DOWN, np.int64)
+    bars, close = np.zeros(ACROSS, np.float32), np.empty(ACROSS, np.int32)
+    squares, choices, readied = np.empty(ACROSS, np.float32), np.empty(ACROSS, np.int32), np.empty(dimension)
+    for group in range(len(lanes)):
+        own = lanes[group]
+        for top in range(0, len(placed), DOWN):
+            tile(own, placed[top], shifts[top:], dimension, bars, scores[top], reached)
+        for lane in range(ACROSS):
+            bars[lane], squares[lane], close[lane], choices[lane] = -np.inf, 0, 0, 0
+        for at in range(dimension):
+            for lane in range(ACROSS):
+                squares[lane] += own[at, lane] * own[at, lane]
+        for centroid in range(len(centroids)):
+            for lane in range(ACROSS):
+                bars[lane] = max(bars[lane], scores[centroid, lane])
+        for lane in range(ACROSS):
+            bars[lane] -= 4 * error * (squares[lane] + longest) + 1e-30
+        for centroid in range(len(centroids)):
+            for lane in range(ACROSS):
+                near = np.int32(scores[centroid, lane] >= bars[lane])
+                close[lane] += near
+                choices[lane] += near * np.int32(centroid)
+        for lane in range(min(ACROSS, len(nodes) - group * ACROSS)):
+            vector, choice = values[nodes[group * ACROSS + lane]], choices[lane]
+            if close[lane] > 1:
+                square, highest = ready(measure, vector, readied), -np.inf
+                for centroid in range(len(centroids)):
+                    if scores[centroid, lane] >= bars[lane]:
+                        score = exact(measure, readied, square, centroids[centroid])
+                        if score > highest:
+                            highest, choice = score, centroid
+            moved += labels[group * ACROSS + lane] != choice
+            labels[group * ACROSS + lane], total = choice, sums[choice]
+            for at in range(dimension):
+                total[at] += vector[at]
+    return moved

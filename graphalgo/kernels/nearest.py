@@ -1,0 +1,140 @@
+"""Exact nearest vectors. For many nodes at once, rough scores rule out nearly all pairs, a tile at a time."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy.typing import NDArray
+
+from graphalgo.kernels.jit import kernel
+from graphalgo.kernels.measures import ACROSS, DISTANCE, DOWN, Screen, exact, frozen, ready, tile
+from graphalgo.kernels.panels import pieces
+from graphalgo.kernels.ranking import Heaps, Pairs, heaps, offer, ranked
+
+_CACHED = 1 << 16  # numbers of the candidates that meet all the nodes of a block in turn
+_STRETCH = 1 << 24  # numbers of the candidates in one call
+_FEW = 24  # for no more nodes than this, making the screen costs more than it saves
+_SELECTIVE = 16  # nor does it pay unless there are so many candidates for each that is kept
+
+Nodes = NDArray[np.int32]
+Advance = Callable[[float], None]
+
+
+class Search:
+    """Compares rows of `values` with the `candidates` among them. `asked` is how many rows will be, in all.
+
+    >>> rows, points = np.arange(3, dtype=np.int32), np.array([[0.0], [1], [3]])
+    >>> Search(points, DISTANCE, rows, 3, 1).best(rows, 1, -np.inf).second.tolist()
+    [1, 0, 1]
+    """
+
+    def __init__(self, values: NDArray[Any], measure: int, candidates: Nodes, asked: int, kept: int) -> None:
+        self._values, self._measure, self._candidates = frozen(values), measure, candidates
+        self._screen = None
+        if asked > _FEW and len(candidates) > _SELECTIVE * kept:
+            self._screen = Screen.of(measure, values, candidates)
+            self._placed = self._screen.down(values, candidates)
+
+    def cost(self, nodes: Nodes) -> int:
+        return len(nodes) * len(self._candidates) * self._values.shape[1]
+
+    def best(self, nodes: Nodes, size: int, floor: float, advance: Advance = lambda done: None) -> Pairs:
+        """For each node, up to `size` other candidates that score at least `floor`, best first."""
+        values, measure, candidates = self._values, self._measure, self._candidates
+        best, readied, squares = heaps(len(nodes), size, floor), *self._readied(nodes)
+        if measure != DISTANCE and floor > 0:
+            best.bars[squares == 0] = np.inf  # all of its scores are 0
+        if self._screen:
+            lanes, offsets = self._screen.across(values, nodes)
+            rough = lanes, offsets, self._screen.gain, *self._placed
+        step = max(_STRETCH // values.shape[1] // (1 if self._screen else max(len(nodes), 1)) // DOWN, 1) * DOWN
+        for piece in pieces(len(candidates), step):
+            given = measure, values, nodes, readied, squares, candidates, piece.start, piece.stop, best
+            if self._screen:
+                _screened(*given, *rough)
+            else:
+                _plain(*given)
+            advance(piece.stop / len(candidates))
+        return ranked(best, nodes)
+
+    def scores(self, nodes: Nodes) -> NDArray[np.float64]:
+        """A row for each node, and a column for each candidate."""
+        out = np.empty((len(nodes), len(self._candidates)))
+        _all(self._measure, self._values, *self._readied(nodes), self._candidates, out)
+        return out
+
+    def _readied(self, nodes: Nodes) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        readied, squares = np.empty((len(nodes), self._values.shape[1])), np.empty(len(nodes))
+        ready_rows(self._measure, self._values, nodes, readied, squares)
+        return readied, squares
+
+
+@kernel
+def ready_rows(measure: int, values: Any, nodes: Nodes, readied: Any, squares: Any) -> None:
+    for row in range(len(nodes)):
+        squares[row] = ready(measure, values[nodes[row]], readied[row])
+
+
+@kernel
+def _all(measure: int, values: Any, readied: Any, squares: Any, candidates: Nodes, out: Any) -> None:
+    for at in range(len(candidates)):
+        for row in range(len(readied)):
+            out[row, at] = exact(measure, readied[row], squares[row], values[candidates[at]])
+
+
+@kernel
+def _plain(
+    measure: int,
+    values: Any,
+    nodes: Nodes,
+    readied: Any,
+    squares: Any,
+    candidates: Nodes,
+    start: int,
+    stop: int,
+    best: Heaps,
+) -> None:
+    for other in candidates[start:stop]:
+        for row in range(len(nodes)):
+            score = exact(measure, readied[row], squares[row], values[other])
+            if score >= best.bars[row] and other != nodes[row]:
+                offer(best, row, other, score)
+
+
+@kernel
+def _screened(
+    measure: int,
+    values: Any,
+    nodes: Nodes,
+    readied: Any,
+    squares: Any,
+    candidates: Nodes,
+    start: int,
+    stop: int,
+    best: Heaps,
+    lanes: Any,
+    offsets: Any,
+    gain: float,
+    placed: Any,
+    shifts: Any,
+) -> None:
+    dimension = values.shape[1]
+    bars = np.full(len(lanes) * ACROSS, np.inf, np.float32)
+    scores, reached = np.empty(DOWN * ACROSS, np.float32), np.empty(DOWN, np.int64)
+    for row in range(len(nodes)):
+        bars[row] = best.bars[row] * gain + offsets[row]
+    step = max(_CACHED // dimension // DOWN, 1) * DOWN
+    for low in range(start, stop, step):
+        for group in range(len(lanes)):
+            own, own_bars = lanes[group], bars[group * ACROSS :]
+            for top in range(low, min(low + step, stop), DOWN):
+                tile(own, placed[top], shifts[top:], dimension, own_bars, scores, reached)
+                for down in range(min(DOWN, stop - top)):
+                    bits, other = reached[down], candidates[top + down]
+                    while bits:
+                        row = group * ACROSS + trailing_zeros(bits)
+                        bits &= bits - 1
+                        if other != nodes[row]:
+                            offer(best, row, other, exact(measure, readied[row], squares[row], values[other]))
+                            bars[row] = best.bars[row] * gain + offsets[row]
