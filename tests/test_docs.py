@@ -13,6 +13,8 @@ from graphalgo.parameters import declared
 
 PAGES = {page.stem: page.read_text("utf-8") for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
 PAGE_OF = {"deepwalk": "node2vec", "random_walk": "walks", "random_walk_node2vec": "walks"}
+PAGE_OF |= dict.fromkeys(["knn", "k_means"], "similarity") | dict.fromkeys(["classify", "predict_links"], "evaluation")
+PAGE_OF |= {"fold_in": "new-nodes"}
 
 
 @pytest.mark.parametrize("page", [name for name, text in PAGES.items() if re.search("```(gql|python)", text)])

@@ -115,7 +115,7 @@ def _mean_scores(examples: _Examples, labelled: Nodes, ratio: float, params: Par
         raise ParameterError(f"train_ratio {ratio} of {counted(len(labelled), 'labelled node')} is none to learn from")
     orders = (np.random.default_rng((params.seed + split) % 2**64) for split in range(params.splits))
     splits = (np.split(rng.permutation(labelled), [count]) for rng in orders)
-    return np.array([_scores(examples, *split) for split in splits]).mean(axis=0)
+    return np.array(np.mean([_scores(examples, *split) for split in splits], axis=0))
 
 
 def _scores(examples: _Examples, known: Nodes, hidden: Nodes) -> list[float]:

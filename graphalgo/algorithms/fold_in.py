@@ -9,16 +9,31 @@ Khodak, Saunshi, Liang, Ma, Stewart and Arora, 2018. A La Carte Embedding.
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from graphalgo.algorithms import CSR, Algorithm, Estimate, GraphParams, Job, Needs, Tables, VectorParams, param
+from graphalgo.algorithms import (
+    CSR,
+    Algorithm,
+    Estimate,
+    GraphParams,
+    Job,
+    Needs,
+    StoredVectors,
+    Tables,
+    VectorParams,
+    param,
+)
 from graphalgo.algorithms.interface import EMBEDDING
 from graphalgo.errors import counted
+from graphalgo.kernels.panels import to_unit_length
 
 _EXAMPLES = 4096  # the most nodes that the map is fitted on
-RIDGE = 0.1
-POWER = 0.5
+_RIDGE = 0.1  # how firmly the map is held to the identity, relative to what the examples say of a typical direction
+_DAMPING = 0.5  # a neighbour counts by its edge's weight over this power of its degree
+
+Rows = NDArray[np.floating]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,44 +50,58 @@ def fold_in(graph: CSR, params: Params, job: Job) -> Tables:
     new = np.flatnonzero(~(known if params.refill_zeros else job.vectors.present))
     if not params.refill_zeros and (stale := np.count_nonzero(job.vectors.present & ~known & graph.connected)):
         job.notice(f"kept the zeros of {counted(int(stale), 'node')} with edges; refill_zeros: true would replace them")
+    vectors = np.zeros((len(new), job.vectors.values.shape[1]), np.float32)
     if not len(new):
         job.notice("every node has a vector, so there is none to fold in")
-        return {EMBEDDING.name: {"_uuid": new, "embedding_result": job.vectors.values[new].astype(np.float32)}}
-    damped = graph.weights * graph.degrees[graph.indices] ** -POWER
-    links = csr_array((damped, graph.indices, graph.indptr), shape=(graph.n, graph.n))
-    units = job.vectors.units(slice(None))
-    with threadpool_limits(1):  # for the same bytes on any number
-        mapping = _fitted(links, units, known, np.random.default_rng(params.seed % 2**64))
-        means = _spread(links, units, known)[new]
-        vectors = _unit(means @ mapping)
+    elif known.any():
+        with threadpool_limits(1):  # for the same bytes on any number
+            mapping = _fitted(graph, job.vectors, np.random.default_rng(params.seed % 2**64))
+            directions = _unit(_spread(graph, job.vectors, new, job) @ mapping)
+        vectors[:] = directions * np.median(job.vectors.lengths[known])
     if lost := np.count_nonzero(~vectors.any(axis=1)):
         job.notice(f"gave zeros to {counted(int(lost), 'node')} with no path to a node that has a vector")
-    usual = np.median(job.vectors.lengths[known]) if known.any() else 0
-    return {EMBEDDING.name: {"_uuid": new, "embedding_result": (vectors * usual).astype(np.float32)}}
+    return {EMBEDDING.name: {"_uuid": new, "embedding_result": vectors}}
 
 
-def _unit(rows):
-    return rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-300)
+def _unit(rows: Rows) -> Rows:
+    to_unit_length(rows, float(np.finfo(rows.dtype).tiny))  # type: ignore[arg-type]  # float64 does as well
+    return rows
 
 
-def _fitted(links, units, known, rng):
-    old = np.flatnonzero(known)
+def _links(graph: CSR, nodes: NDArray[np.intp]) -> csr_array:
+    """A row for each of the nodes, with how much each of its neighbours counts. It sums to 1."""
+    rows = csr_array((graph.weights, graph.indices, graph.indptr), shape=(graph.n, graph.n))[nodes]
+    rows.data *= graph.degrees[rows.indices] ** -_DAMPING
+    rows.data /= np.repeat(rows.sum(axis=1), np.diff(rows.indptr))
+    return rows
+
+
+def _means(links: csr_array, vectors: StoredVectors) -> Rows:
+    """The direction of the mean of the neighbours' directions."""
+    lengths = vectors.lengths[links.indices]
+    shares = (links.data / np.where(lengths > 0, lengths, np.inf)).astype(vectors.values.dtype)
+    return _unit(csr_array((shares, links.indices, links.indptr), shape=links.shape) @ vectors.values)
+
+
+def _fitted(graph: CSR, vectors: StoredVectors, rng: np.random.Generator) -> Rows:
+    old = np.flatnonzero(vectors.lengths)
     old = rng.choice(old, min(len(old), _EXAMPLES), replace=False)
-    means = _unit(links[old] @ units)
-    d = units.shape[1]
-    ridge = (RIDGE * len(old) / d + 1) * np.eye(d)
-    return np.linalg.solve(means.T @ means + ridge, means.T @ units[old] + ridge)
+    means = _means(_links(graph, old), vectors).astype(np.float64)
+    ridge = (1 + _RIDGE * len(old) / means.shape[1]) * np.eye(means.shape[1])
+    return np.linalg.solve(means.T @ means + ridge, means.T @ vectors.units(old) + ridge)
 
 
-def _spread(links, units, known):
-    done = known.copy()
-    wave = np.flatnonzero(~known)
-    wave = wave[links[wave] @ known > 0]
-    while len(wave):
-        rows = links[wave]
-        units[wave], done[wave] = _unit(rows @ units), True
-        wave = np.unique(rows.indices[~done[rows.indices]])
-    return units
+def _spread(graph: CSR, vectors: StoredVectors, new: NDArray[np.intp], job: Job) -> Rows:
+    """The new nodes' means. One with only new neighbours takes the mean of those that are nearer to an old node."""
+    links = _links(graph, new)
+    means, among = _means(links, vectors).astype(np.float64), links[:, new]
+    done = np.count_nonzero(means, axis=1) > 0
+    wave, count = among[np.flatnonzero(done)], np.count_nonzero(done)
+    while len(nodes := np.unique(wave.indices[~done[wave.indices]])):
+        wave, count = among[nodes], count + len(nodes)
+        means[nodes], done[nodes] = _unit(wave @ means), True
+        job.progress(int(count), len(new))
+    return means
 
 
 FOLD_IN = Algorithm(
@@ -80,6 +109,6 @@ FOLD_IN = Algorithm(
     "Gives vectors to the nodes that have none, from their neighbours'.",
     Params,
     fold_in,
-    lambda graph, params: Estimate(48 * graph.edges, graph.n, "nodes", 4 * graph.n),
+    lambda graph, params: Estimate(48 * graph.edges, graph.n, "nodes", graph.n),
     tables=(replace(EMBEDDING, fills=True),),
 )

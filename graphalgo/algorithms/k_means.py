@@ -23,7 +23,7 @@ from graphalgo.algorithms import (
     param,
 )
 from graphalgo.algorithms.teams import team_for
-from graphalgo.errors import counted
+from graphalgo.errors import counted, quoted
 from graphalgo.kernels.centroids import cluster
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.measures import COSINE, DISTANCE
@@ -64,10 +64,8 @@ def k_means(graph: CSR, params: Params, job: Job) -> Tables:
         job.notice(f"left out {counted(absent, 'node')} with no vector")
     if (params.k or 0) > len(nodes):
         raise ParameterError(f"k is {params.k:,}, but only {counted(len(nodes), 'node')} can be clustered")
-    if job.chosen is not None and not job.vectors.present[job.chosen].all():
-        raise ParameterError(
-            f"the node {(params.start_ids or ())[job.vectors.present[job.chosen].argmin()]!r} of start_ids has no vector"
-        )
+    if job.chosen is not None and params.start_ids and not (fit := job.vectors.present[job.chosen]).all():
+        raise ParameterError(f"the node {quoted(params.start_ids[fit.argmin()])} of start_ids has no vector")
     if not len(nodes):
         return {"clusters": {"community": np.empty(0, np.int64), "uuids": []}}
     measure = DISTANCE if params.distance_type == 1 else COSINE

@@ -102,7 +102,7 @@ def _beside_absent(n: int, some: Keys, edges: Keys, rng: np.random.Generator) ->
     """`some` edges, then as many random pairs that are none of the ascending `edges`; and which are the former."""
 
     def absent(keys: Keys) -> Keys:
-        return keys[edges[np.searchsorted(edges, keys).clip(max=len(edges) - 1)] != keys]
+        return keys.compress(edges[np.searchsorted(edges, keys).clip(max=len(edges) - 1)] != keys)
 
     if n * (n - 1) // 2 <= _DENSE * len(edges):
         found = absent(np.flatnonzero(np.triu(np.ones((n, n), bool), 1)))
@@ -124,7 +124,7 @@ def _scores(
     """Nothing here knows which edges are hidden: `seen` are the others."""
     n, dimension = vectors.shape
 
-    def products(keys: Keys) -> NDArray[np.float32]:
+    def products(keys: Keys) -> Any:
         return vectors[keys // n] * vectors[keys % n]
 
     if score == "cosine":

@@ -8,7 +8,6 @@ from graphalgo.algorithms import Algorithm, registry
 from graphalgo.engine import filters, returning
 from graphalgo.engine.arguments import (
     arguments,
-    check_methods,
     checked,
     is_constant,
     kind_of,

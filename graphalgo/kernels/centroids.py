@@ -1,6 +1,7 @@
 """The rounds of k-means. Rough scores settle nearly every node, and exact ones the close calls."""
 
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,15 @@ _PIECES, _LEAST_PIECE, _PER_CENTROID = 32, 2048, 16  # a piece has sums of its o
 _STRETCH = 1 << 30  # multiplications in one call
 
 
+class _Rough(NamedTuple):
+    """The centroids, as the screen has them."""
+
+    placed: NDArray[np.float32]
+    shifts: NDArray[np.float32]
+    error: float
+    longest: float  # a squared length
+
+
 def cluster(team: Team, values: Any, measure: int, nodes: Nodes, starts: Nodes, rounds: int) -> tuple[Nodes, bool]:
     """Each node's nearest centroid after the rounds, the first of any that tie; and whether that is stable."""
     values, count, dimension = frozen(values), len(starts), values.shape[1]
@@ -23,28 +33,24 @@ def cluster(team: Team, values: Any, measure: int, nodes: Nodes, starts: Nodes, 
     step = max(_STRETCH // (count * dimension * ACROSS), 1)
     labels, numbers = np.full(len(nodes), -1, np.int32), np.arange(count, dtype=np.int32)
 
-    def assign(part: slice, lanes: Any, rough: tuple[Any, ...], advance: Any) -> tuple[int, NDArray[np.float64]]:
-        sums, moved = np.zeros((count, dimension)), 0
+    def rough() -> _Rough:
+        placed, shifts = screen.down(centroids, numbers)
+        return _Rough(placed, shifts, screen.error, float(np.einsum("ij,ij->i", placed, placed).max()))
+
+    def assign(tiles: _Rough, piece: tuple[slice, NDArray[np.float32]]) -> tuple[int, NDArray[np.float64]]:
+        (part, lanes), sums, moved = piece, np.zeros((count, dimension)), 0
         for groups in pieces(len(lanes), step):
             own = slice(part.start + groups.start * ACROSS, min(part.start + groups.stop * ACROSS, part.stop))
-            moved += _assign(measure, values, nodes[own], lanes[groups], centroids, *rough, labels[own], sums)
-            advance(groups.stop / len(lanes))
+            moved += _assign(measure, values, nodes[own], lanes[groups], centroids, tiles, labels[own], sums)
+            team.advance(groups.stop / len(lanes))
         return moved, sums
 
-    def one_round() -> list[tuple[int, NDArray[np.float64]]]:
-        placed, shifts = screen.down(centroids, numbers)
-        rough = placed, shifts, screen.error, float(np.einsum("ij,ij->i", placed, placed).max())
-        return team.map(lambda item: assign(item[0], item[1], rough, team.advance), work)
-
-    # These compile here, where Ctrl-C is heard.
-    nothing = screen.across(values, nodes[:0])[0]
-    _assign(
-        measure, values, nodes[:0], nothing, centroids, *screen.down(centroids, numbers), 0.0, 0.0, labels, centroids
-    )
+    # This compiles here, where Ctrl-C is heard.
+    _assign(measure, values, nodes[:0], screen.across(values, nodes[:0])[0], centroids, rough(), labels, centroids)
     team.begin(rounds + 2)
     work = team.map(lambda part: (part, screen.across(values, nodes[part])[0]), parts)
     for _ in range(rounds + 1):
-        moved, sums = zip(*one_round(), strict=True)
+        moved, sums = zip(*team.map(partial(assign, rough()), work), strict=True)
         if not any(moved):
             return labels, True
         sizes = np.bincount(labels, minlength=count)[:, None]
@@ -59,14 +65,12 @@ def _assign(
     nodes: Nodes,
     lanes: Any,
     centroids: Any,
-    placed: Any,
-    shifts: Any,
-    error: float,
-    longest: float,
+    rough: _Rough,
     labels: Nodes,
     sums: Any,
 ) -> int:
-    """Set `labels`, add each node to its centroid's sum, and give how many changed. `longest` is a squared length."""
+    """Set `labels`, add each node to its centroid's sum, and give how many changed."""
+    placed, shifts, error, longest = rough
     dimension, moved = values.shape[1], 0
     scores, reached = np.empty((len(placed), ACROSS), np.float32), np.empty(DOWN, np.int64)
     bars, close = np.zeros(ACROSS, np.float32), np.empty(ACROSS, np.int32)

@@ -59,4 +59,5 @@ def logits(features: NDArray[Any], weights: NDArray[Any]) -> NDArray[np.float64]
 
 
 def probabilities(scores: NDArray[np.float64]) -> NDArray[np.float64]:
-    return 1 / (1 + np.exp(-scores.clip(-700)))
+    chances: NDArray[np.float64] = 1 / (1 + np.exp(-scores.clip(-700)))
+    return chances

@@ -4,6 +4,7 @@ A score is higher for vectors that are more alike. The rough ones come with a bo
 rule out pairs, and no result depends on them.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,7 +13,7 @@ from llvmlite import ir
 from numba import njit
 from numpy.typing import NDArray
 
-from graphalgo.kernels.jit import helper, kernel
+from graphalgo.kernels.jit import F, helper, kernel
 from graphalgo.kernels.panels import panel
 from graphalgo.kernels.simd import LANES, Code, Sum, Value, vectorised
 
@@ -23,7 +24,7 @@ _UNDERFLOW = 1e-30
 _SAMPLE = 1000
 
 # These sum in any order, which lets them use vector registers. The order is fixed once they are compiled.
-_summing: Any = njit(fastmath={"reassoc", "contract"}, error_model="numpy", forceinline=True, _nrt=False)
+_summing: Callable[[F], F] = njit(fastmath={"reassoc", "contract"}, error_model="numpy", forceinline=True, _nrt=False)
 
 
 @_summing
@@ -107,7 +108,7 @@ class Screen:
 
     def _place(self, values: NDArray[Any], rows: NDArray[np.int32], out: Any, abreast: int) -> NDArray[np.float64]:
         squares = np.empty(len(rows))
-        _place(self.measure, frozen(values), rows, self.origin, self.scale, out, abreast, squares, self.origin.copy())
+        _place(self.measure, frozen(values), rows, self.origin, self.scale, out, abreast, squares)
         return squares
 
 
@@ -128,14 +129,14 @@ def _place(
     out: NDArray[np.float32],
     abreast: int,
     squares: NDArray[np.float64],
-    moved: NDArray[np.float64],
 ) -> None:
+    moved, zeros = np.empty(len(origin)), np.zeros(len(origin))
     for index in range(len(rows)):
         square = ready(measure, values[rows[index]], moved)
         factor = scale if measure == DISTANCE else 1 / np.sqrt(square) if square > 0 else 0.0
         for at in range(len(moved)):
             moved[at] = (moved[at] - origin[at]) * factor
-        squares[index] = ready(COSINE, moved, moved)
+        squares[index] = -exact(DISTANCE, moved, 0.0, zeros)
         _spread(moved, out[index // abreast * abreast * len(moved) + index % abreast :], abreast)
 
 

@@ -37,7 +37,7 @@ class Search:
             self._placed = self._screen.down(values, candidates)
 
     def cost(self, nodes: Nodes) -> int:
-        return len(nodes) * len(self._candidates) * self._values.shape[1]
+        return len(self._candidates) * self._values[:1].size * len(nodes)
 
     def best(self, nodes: Nodes, size: int, floor: float, advance: Advance = lambda done: None) -> Pairs:
         """For each node, up to `size` other candidates that score at least `floor`, best first."""
@@ -66,12 +66,12 @@ class Search:
 
     def _readied(self, nodes: Nodes) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         readied, squares = np.empty((len(nodes), self._values.shape[1])), np.empty(len(nodes))
-        ready_rows(self._measure, self._values, nodes, readied, squares)
+        _ready_rows(self._measure, self._values, nodes, readied, squares)
         return readied, squares
 
 
 @kernel
-def ready_rows(measure: int, values: Any, nodes: Nodes, readied: Any, squares: Any) -> None:
+def _ready_rows(measure: int, values: Any, nodes: Nodes, readied: Any, squares: Any) -> None:
     for row in range(len(nodes)):
         squares[row] = ready(measure, values[nodes[row]], readied[row])
 

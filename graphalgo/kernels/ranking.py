@@ -63,7 +63,8 @@ def _replace_worst(
     others: NDArray[np.int32], scores: NDArray[np.float64], count: int, other: int, score: float
 ) -> None:
     at = 0
-    while (child := 2 * at + 1) < count:
+    while 2 * at + 1 < count:
+        child = 2 * at + 1
         if child + 1 < count and _worse(scores[child + 1], others[child + 1], scores[child], others[child]):
             child += 1
         if not _worse(scores[child], others[child], score, other):
