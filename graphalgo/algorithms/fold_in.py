@@ -64,7 +64,7 @@ def fold_in(graph: CSR, params: Params, job: Job) -> Tables:
 
 
 def _unit(rows: Rows) -> Rows:
-    to_unit_length(rows, float(np.finfo(rows.dtype).tiny))  # type: ignore[arg-type]  # float64 does as well
+    to_unit_length(rows, float(np.finfo(rows.dtype).tiny))
     return rows
 
 

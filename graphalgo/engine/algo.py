@@ -83,7 +83,6 @@ def _parts(context: Context, chain: syntax.Chain) -> tuple[_Request, syntax.Call
     (name,) = arguments(chain.command, 1)
     with located(name.at):
         algorithm = registry.load(text(context, name))
-    check_methods(chain, ["params", *_FILTERS, *_MODES])
     given, *rest = chain.methods
     mode = rest.pop() if rest and rest[-1].key in _MODES else None
     if given.key != "params" or len(rest) > len({method.key for method in rest} & set(_FILTERS)):

@@ -123,8 +123,8 @@ def _nodes(store: Store, passing: NDArray[np.int64] | None, revision: int) -> Pr
 def _add_edges(
     projection: Projection, store: Store, terms: Terms, needs: Needs, passing: NDArray[np.int64] | None
 ) -> None:
-    ends = arrays.integers(store, "edge", "_from_uuid", "_to_uuid")
-    source, target = (rows_of(projection.uuids, end) for end in ends)
+    stored = arrays.edges(store, terms)
+    source, target = rows_of(projection.uuids, stored.sources), rows_of(projection.uuids, stored.targets)
     outside, directed = (source < 0) | (target < 0), needs.edges == "directed"
     keep = np.ones(len(source), bool) if projection.places is None else ~outside
     if passing is not None:
@@ -139,7 +139,9 @@ def _add_edges(
     values = None
     if terms:
         projection.weighted_by = tuple(join_property(one.schema.name, one.name) for term in terms for one in term)
-        values = np.stack([_checked_weights(store, term, keep, signed=directed) for term in terms])
+        for term, weights in zip(terms, stored.values, strict=True):
+            _check_weights(store, term[0], weights, keep, signed=directed)
+        values = np.stack(stored.values)
         missing = np.all(np.isnan(values), axis=0) & keep
         if needs.weights:
             leave_out(missing, "edge", f" with no value for {needs.weights.parameter}")
@@ -151,6 +153,7 @@ def _add_edges(
             leave_out(np.count_nonzero(values, axis=0) == 0, "edge", " of weight 0")
     if needs.edges == "undirected":
         leave_out(source == target, "self-loop")
+    del stored  # its memory serves what follows
     if not keep.all():
         source, target, values = source[keep], target[keep], None if values is None else values.compress(keep, axis=1)
     if directed:
@@ -165,23 +168,24 @@ def rows_of(uuids: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.i
     """The position of each wanted `_uuid`, or -1."""
     if not len(uuids):
         return np.full(len(wanted), -1, np.int32)
-    gapless = uuids[-1] - uuids[0] + 1 == len(uuids)
-    rows = (wanted - uuids[0] if gapless else np.searchsorted(uuids, wanted)).clip(0, len(uuids) - 1)
+    if uuids[0] > 0 and uuids[-1] < 16 * len(wanted):  # a table is several times as fast as a search
+        table = np.full(uuids[-1] + 2, -1, np.int32)
+        table[uuids] = np.arange(len(uuids))
+        return table.take(wanted, mode="clip")
+    rows = np.searchsorted(uuids, wanted).clip(0, len(uuids) - 1)
     return np.where(uuids[rows] == wanted, rows, -1).astype(np.int32)
 
 
-def _checked_weights(
-    store: Store, term: Sequence[Property], used: NDArray[np.bool_], *, signed: bool
-) -> NDArray[np.float64]:
-    values = arrays.numbers(store, term)
+def _check_weights(
+    store: Store, weight: Property, values: NDArray[np.float64], used: NDArray[np.bool_], *, signed: bool
+) -> None:
     if len(wrong := np.flatnonzero(used & (np.isinf(values) | ((values < 0) & (not signed))))):
         uuid, source, target = arrays.edge_at(store, int(wrong[0]))
         others = f" (and {len(wrong) - 1:,} more)" if len(wrong) > 1 else ""
         raise DataError(
-            f"the edge {quoted(source)} - {quoted(target)} (_uuid {uuid}) has {quoted(term[0].name)}"
+            f"the edge {quoted(source)} - {quoted(target)} (_uuid {uuid}) has {quoted(weight.name)}"
             f" {values[wrong[0]]:g}{others}; a weight must be finite{'' if signed else ' and not negative'}"
         )
-    return values
 
 
 def _summed(values: NDArray[np.float64]) -> NDArray[np.float64]:
