@@ -2,6 +2,7 @@
 
 import json
 import socket
+import subprocess
 import sys
 from collections import Counter
 from dataclasses import replace
@@ -12,14 +13,14 @@ import psutil
 import pytest
 from distributed import get_task_stream
 from matrices import QUIET, communities
-from support import cliques, embed, graph, read_vectors, ring, run, same, write
+from support import cliques, embed, graph, read_vectors, ring, same, write
 
 import graphalgo
-from benchmarks.loopback import loopback, wait_until
+from benchmarks.loopback import DEADLINE, loopback, wait_until
 from graphalgo.algorithms import CSR
 from graphalgo.algorithms.line import LINE
 from graphalgo.algorithms.netsmf import NETSMF
-from graphalgo.cluster import connection, remote, workers_for
+from graphalgo.cluster import connection, local, remote, workers_for
 from graphalgo.kernels import corpus, groups, spool, team
 from graphalgo.kernels.spool import Spool
 
@@ -211,15 +212,19 @@ def test_a_local_cluster_listens_on_loopback_alone_and_ends_with_the_run():
         listening = [one for process in [me, *started] for one in process.net_connections() if one.status == "LISTEN"]
         assert workers.count == 2
         assert {one.laddr.ip for one in listening} == {"127.0.0.1"}
-        busy = [process for process in started if process.net_connections()]
-    wait_until(lambda: not any(process.is_running() for process in busy))
+    assert [process.is_running() for process in started] == [False, False]
 
 
-def test_the_command_line_starts_a_local_cluster():
+def test_a_script_with_no_main_guard_can_start_a_local_cluster():
     write(cliques().replace(" / ", "\n"))
-    done = run("embed", "edges.txt", "-o", "v.csv", "--params", "{cluster: 'local', threads: 1, samples: 5000}")
-    assert done.returncode == 0
-    assert "distributed" not in done.stderr
+    script = """import graphalgo
+print("once")
+with graphalgo.connect() as db:
+    db.load_edges("edges.txt")
+    db.query("algo(line).params({cluster: 'local', threads: 1, samples: 5000}).write({file: {filename: 'v.csv'}})")
+"""
+    done = subprocess.run([sys.executable, write(script, "job.py")], capture_output=True, text=True, timeout=DEADLINE)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "once\n", "")
     assert same(read_vectors("v.csv"), embed(graph(cliques()), samples=5000)[0])
 
 
@@ -235,10 +240,10 @@ def test_an_unreachable_scheduler(monkeypatch, silent):
             embed(graph(cliques()), cluster=address)
 
 
-def test_a_scheduler_without_workers(tmp_path, monkeypatch):
+def test_a_scheduler_without_workers(monkeypatch):
     monkeypatch.setattr(connection, "_FIRST_WORKER_SECONDS", 0.1)
-    with loopback(tmp_path) as empty, pytest.raises(graphalgo.AlgorithmError, match="has no workers"):
-        embed(graph(cliques()), cluster=empty.client)
+    with local.started(0) as empty, pytest.raises(graphalgo.AlgorithmError, match="has no workers"):
+        embed(graph(cliques()), cluster=empty)
 
 
 @pytest.mark.parametrize(

@@ -1,16 +1,15 @@
 """Reaches or starts a scheduler, and checks that its cluster can run this graphalgo."""
 
 import asyncio
-import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from distributed import Client, LocalCluster, Security
+from distributed import Client, Security
 from distributed.comm import connect
 
-from graphalgo.cluster import LOCAL
+from graphalgo.cluster import LOCAL, local
 from graphalgo.cluster.task import check_release, release
 from graphalgo.errors import AlgorithmError, ParameterError, excerpt, quoted
 
@@ -22,7 +21,7 @@ def connected(cluster: Any, threads: int) -> Iterator[Client]:
     """A client that was given is left open."""
     with ExitStack() as exits:
         if cluster == LOCAL:
-            client = exits.enter_context(_local(threads))
+            client = exits.enter_context(local.started(threads))
         elif isinstance(cluster, str):
             client = exits.enter_context(_reach(cluster))
         elif isinstance(cluster, Client) and cluster.status == "running" and not cluster.asynchronous:
@@ -30,22 +29,6 @@ def connected(cluster: Any, threads: int) -> Iterator[Client]:
         else:
             raise ParameterError("cluster must be a distributed.Client that is open and not asynchronous", "cluster")
         _check(client)
-        yield client
-
-
-@contextmanager
-def _local(count: int) -> Iterator[Client]:
-    with (
-        LocalCluster(
-            host="127.0.0.1",
-            n_workers=count,
-            threads_per_worker=1,
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-            silence_logs=logging.CRITICAL,
-        ) as cluster,
-        Client(cluster, set_as_default=False, direct_to_workers=True) as client,
-    ):
         yield client
 
 

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphalgo.errors import AlgorithmError, quoted, reason
+
 _SHELF_BYTES, _MOST_SHELVES = 1 << 23, 512
 
 
@@ -44,8 +46,7 @@ class Spool:
                 place = shelf * self._side + self._filled[shelf]
                 self._arrivals[place : place + len(chosen)] = rows[chosen]
                 self._filled[shelf] += len(chosen)
-                self._file.seek(4 * place * self.shape[1])
-                self._file.write(values.data)
+                self._write(4 * place * self.shape[1], values)
 
     def __getitem__(self, rows: slice) -> NDArray[np.float32]:
         start, stop, _ = rows.indices(len(self))
@@ -57,6 +58,17 @@ class Spool:
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.float32]:
         return self[:]
+
+    def _write(self, offset: int, values: NDArray[np.float32]) -> None:
+        try:
+            self._file.seek(offset)
+            self._file.write(values.data)
+            self._file.flush()
+        except OSError as error:
+            raise AlgorithmError(
+                f"the vectors could not wait in {quoted(tempfile.gettempdir())}: {reason(error)};"
+                " set TMPDIR to a folder with room for them"
+            ) from None
 
     def _shelf(self, shelf: int) -> NDArray[np.float32]:
         with self._lock:
