@@ -257,7 +257,7 @@ def test_matrix_files(db):
 
 
 def test_networkx_graphs_in_and_out(db):
-    graph = nx.MultiGraph([("a", "b", {"weight": 2.0}), ("a", "b", {"source": "web"})])
+    graph = nx.MultiGraph([("a", "b", {"weight": 2.0}), ("a", "b", {"source": "web", "dc:text": 1})])
     graph.add_node("lone", age=3, tags=["x"], _schema="person")
     assert db.load_edges(graph)[0] == {"schema": "default", "nodes": 3, "updated": 0, "edges": 2}
     assert nx.utils.graphs_equal(db.to_networkx(directed=False), graph)

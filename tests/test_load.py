@@ -15,6 +15,7 @@ from support import edges_of, ids_of, run, write
 import graphalgo
 from graphalgo.formats import inputs, numbering
 from graphalgo.formats.options import OptionNeededError
+from graphalgo.store import indexes
 
 CLEAN = [("a", "b", 1.5), ("b", "C#", 2.0), ("C#", "a", 3.0)]
 
@@ -33,6 +34,9 @@ CLEAN = [("a", "b", 1.5), ("b", "C#", 2.0), ("C#", "a", 3.0)]
         "source;target;weight\na;b;1,5\nb;C#;2\nC#;a;3\n",
         "Our roads, 2026\n\nFROM,TO,WEIGHT\na,b,1.5\n,,\nb,C#,2\nC#,a,3\n,,\n",
         "sep=;\nfrom;to;weight;\na;b;1.5;\nb;C#;2;\nC#;a;3;\n",
+        "Our roads,,\n\none,other,weight\na,b,1.5\nb,C#,2\nC#,a,3",
+        "# from to length\na b 1.5\nb C# 2\nC# a 3",
+        "# when\tsource\ttarget\tweight\n9\ta\tb\t1.5\n9\tb\tC#\t2\n9\tC#\ta\t3",
         "sep=;\na;b;1.5\nb;C#;2\nC#;a;3",
         "weight,target,source\n1.5,b,a\n2,C#,b\n3,a,C#",
         "source, target, weight\na, b, 1.5\nb, C#, 2\nC#, a, 3",
@@ -57,6 +61,7 @@ def test_every_spelling_gives_the_same_edges(db, content):
         ('a,"one\n# two"\n"# 3",a', [("a", "one\n# two"), ("# 3", "a")]),
         ("#python,#java\n#java,go\ngo,#python", [("#python", "#java"), ("#java", "go"), ("go", "#python")]),
         ("a\u2028b,c\u00a0d", [("a\u2028b", "c\u00a0d")]),
+        ("http://a:long,http://b", [("http://a:long", "http://b")]),
         ("hub 1\nhub 2", [("hub", "1"), ("hub", "2")]),
         ("left right\n1 2\n2 3", [("1", "2"), ("2", "3")]),
         ("go from\nfrom to\nto go", [("go", "from"), ("from", "to"), ("to", "go")]),
@@ -89,6 +94,7 @@ def test_ids_come_through_whole(db, content, expected):
         ("from,to,x,x\na,b,1,2", "two columns are named 'x'"),
         ("_from,_to,n:int32\na,b,1\nb,c,x", "line 3: 'n' must be a number, not 'x'\n  b,c,x"),
         ("", "edges.txt: it is empty"),
+        ("a,b\nb,c".encode("utf-16-le"), "give encoding: 'utf-16-le'"),
         ("# nothing\n\n", "edges.txt: it is empty"),
         ("1 2\n2 1 3\n3 1 2 4\n4 1 2 3 5\n5", "give format: 'adjlist'"),
         ("[[1,2],\n[2,3]]", "looks like JSON"),
@@ -374,3 +380,12 @@ def test_ids_that_are_numbers_until_one_is_not(db, odd):
     db.load_edges(write("from,to\n" + "\n".join(map(",".join, rows))))
     assert edges_of(db) == rows
     assert ids_of(db) == list(dict.fromkeys(id_ for row in rows for id_ in row))
+
+
+def test_a_large_load_leaves_traversals_right(db):
+    hop = "khop().src({_id == '0'}).depth(1) as n return n._id as id"
+    db.load_edges([(0, 1)])
+    assert [row["id"] for row in db.query(hop)] == ["1"]
+    db.load_edges(np.arange(120_000).reshape(2, -1).T, mode="append")
+    assert not indexes.has_adjacency(db._session.store)
+    assert {row["id"] for row in db.query(hop)} == {"1", "60000"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from graphalgo.engine.arguments import arguments, check_methods, kind_of, pointing_into, refuse_alias, settings
+from graphalgo.engine.arguments import arguments, kind_of, pointing_into, refuse_alias, settings
 from graphalgo.engine.context import Context
 from graphalgo.engine.destination import check_destination
 from graphalgo.engine.outgoing import table_of
@@ -32,7 +32,6 @@ class _Job:
 
 def export(context: Context, chain: syntax.Chain) -> list[LazyTable]:
     """Every file is checked before any is written, and all show the graph at one moment."""
-    check_methods(chain, ["edges", "nodes"])
     refuse_alias(chain)
     with context.store.transaction(write=False), elements.cache_restored(context.store):
         elements.cache(context.store, _NODE_CACHE)

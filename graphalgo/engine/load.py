@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from graphalgo.engine.arguments import arguments, check_methods, pointing_into, refuse_alias, settings
+from graphalgo.engine.arguments import arguments, kind_of, pointing_into, refuse_alias, settings
 from graphalgo.engine.context import Context
 from graphalgo.engine.loading.edges import EdgeLoader
 from graphalgo.engine.loading.nodes import NodeLoader
@@ -16,10 +16,11 @@ from graphalgo.errors import DataError, ParameterError, counted, printable
 from graphalgo.formats.options import STANDARD_INPUT, EdgeOptions, NodeOptions
 from graphalgo.formats.parts import Part, read_parts
 from graphalgo.language import syntax
-from graphalgo.store import elements
+from graphalgo.store import elements, indexes
 from graphalgo.store.catalog import DEFAULT_SCHEMA
 
 _SUMMARY = ("schema", "nodes", "updated", "edges", "skipped")
+_MANY_EDGES = 50_000
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,6 @@ class _Source:
 
 def load(context: Context, chain: syntax.Chain) -> list[LazyTable]:
     """Every source is read before the write lock is taken, and all are stored in one transaction."""
-    check_methods(chain, ["edges", "nodes"])
     refuse_alias(chain)
     store = context.store
     with ExitStack() as stack:
@@ -40,6 +40,9 @@ def load(context: Context, chain: syntax.Chain) -> list[LazyTable]:
         parts = [part for source in sources for part in source.parts]
         advance = stack.enter_context(_progress(context, sum(part.found.count for part in parts)))
         with store.transaction(write=True), elements.bulk(store), elements.cache_restored(store):
+            edges = sum(part.found.count for part in parts if isinstance(part.options, EdgeOptions))
+            if edges > max(_MANY_EDGES, elements.last_uuid(store, "edge") // 4):
+                indexes.drop_adjacency(store)  # the next traversal builds them faster than they would grow
             rows = [_store(context, source, advance) for source in sources]
         for source, row in zip(sources, rows, strict=True):
             _report(context, source, row)
@@ -58,7 +61,7 @@ def _read(context: Context, method: syntax.Call, stack: ExitStack) -> Iterator[_
         if not isinstance(source, str | os.PathLike):
             yield _Source(given, read_parts(source, options, stack))
             return
-        for file, schema in _files(os.fspath(source), method.key[:-1]):
+        for file, schema in _files(os.fspath(source), kind_of(method)):
             context.session.inputs.add(Path("/dev/stdin" if file == STANDARD_INPUT else file).absolute())
             yield _Source(given, read_parts(file, replace(options, schema=options.schema or schema), stack))
 

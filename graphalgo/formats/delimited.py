@@ -32,6 +32,8 @@ def read_delimited(file: InputFile) -> Sheet:
     options, faults = file.options, file.faults()
     with closing(file.blocks()) as blocks:
         _, head = next(blocks, (1, ""))
+    if head.count("\0") > len(head) / 4:
+        raise OptionNeededError(f"{file.origin}: it is full of NULs; if it is text, give encoding: 'utf-16-le'")
     dialect = sniff(head, faults, options)
     sample = [row for _, row in dialect.sample(head)]
     notes = [dialect.description]
@@ -42,7 +44,7 @@ def read_delimited(file: InputFile) -> Sheet:
     has_weight_last = bool(sample) and (sample[0][-1].lower() == WEIGHT or not is_usual_header(sample[0]))
     reader = _Reader(dialect, faults, width, may_lack_weight=is_edges and width == 3 and has_weight_last)
     konect = KONECT.match(head) if is_edges else None
-    names = _KONECT_COLUMNS[:width] if konect and 2 <= width <= 4 else _names_in_comment(head, dialect, sample, width)
+    names = _KONECT_COLUMNS[:width] if konect and 2 <= width <= 4 else _names_in_comment(head, dialect, width)
     return Sheet(
         reader.batches(file, notes),
         faults,
@@ -70,9 +72,9 @@ def _width(sample: list[list[str]], origin: str, *, is_edges: bool, may_ask: boo
     return 3 if is_edges and set(widths) == {2, 3} else usual
 
 
-def _names_in_comment(head: str, dialect: Dialect, sample: list[list[str]], width: int) -> list[str] | None:
-    """SNAP and numpy put the header in the last of the comments at the top."""
-    comments = re.match(r"(?:[#%] ([^\r\n]*)[\r\n]+|[#%][\r\n]+)+", head) if sample else None
+def _names_in_comment(head: str, dialect: Dialect, width: int) -> list[str] | None:
+    """SNAP and numpy put the header in the last of the comments at the top. Three columns need none."""
+    comments = re.match(r"(?:[#%] ([^\r\n]*)[\r\n]+|[#%][\r\n]+)+", head) if width > 3 else None
     if not comments or not comments[1] or dialect.comments is False:
         return None
     names = comments[1].split() if dialect.delimiter in " \t" else comments[1].split(dialect.delimiter)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from graphalgo.formats.numerals import is_number
 from graphalgo.formats.options import ReadOptions
 from graphalgo.graph import WEIGHT
 
@@ -66,18 +67,25 @@ def element_type(type_name: str) -> str | None:
     return None if element == type_name else element
 
 
-def headings(cells: Sequence[str]) -> list[Heading]:
-    """Where one cell declares a type or a role, a bare name is a string, as in Ultipa and Neo4j.
+def headings(cells: Sequence[str], *, is_text: bool) -> list[Heading]:
+    """Where one cell declares a type or a role, text under a bare name is a string, as in Ultipa and Neo4j.
 
-    >>> [(found.key, found.type) for found in headings(["doi:_id", "year:int32", "title"])]
+    >>> [(found.key, found.type) for found in headings(["doi:_id", "year:int32", "title"], is_text=True)]
     [('_id', None), ('year', 'int32'), ('title', 'string')]
     """
     if any(cell.startswith(EXPORT_MARK) for cell in cells):
         return [_exported(cell) for cell in cells]
     if any(map(_NEO4J_IDS.fullmatch, cells)):
-        return [_neo4j(cell) for cell in cells]
-    bare = "string" if any(map(_TYPED.fullmatch, cells)) else None
+        return [_neo4j(cell) or _ultipa(cell, "string" if is_text else None) for cell in cells]
+    bare = "string" if is_text and any(map(_TYPED.fullmatch, cells)) else None
     return [_ultipa(cell, bare) for cell in cells]
+
+
+def literal(name: str, type_name: str | None = None) -> Heading:
+    """For a name in which a colon means nothing."""
+    if name.lower() in _ROLES:
+        return Heading(name, name.lower())
+    return Heading(name, type=None if name.lower() == WEIGHT else type_name)
 
 
 def spelt(heading: Heading) -> str:
@@ -101,25 +109,21 @@ def _exported(cell: str) -> Heading:
 
 def _ultipa(cell: str, bare: str | None) -> Heading:
     if not (typed := _TYPED.fullmatch(cell)):
-        return Heading(cell, cell.lower()) if cell.lower() in _ROLES else Heading(cell, type=_bare_type(cell, bare))
+        return literal(cell, bare)
     name, word = typed[1].strip(), typed[2].lower()
     if word in _ROLES or name in _ROLES:
         return Heading(name, word if word in _ROLES else name)
     return Heading(name, type=re.sub(r"\b(int|long)\b", "int64", word))
 
 
-def _neo4j(cell: str) -> Heading:
+def _neo4j(cell: str) -> Heading | None:
     if parts := _NEO4J.fullmatch(cell):
         name, word = parts[1], parts[2].lower()
         if word in _NEO4J_ROLES:
             return Heading(name or cell, _NEO4J_ROLES[word], space=parts[4])
         if word in _NEO4J_TYPES:
             return Heading(name, type=_NEO4J_TYPES[word] + (parts[3] or ""), separator=";")
-    return _ultipa(cell, "string")
-
-
-def _bare_type(name: str, bare: str | None) -> str | None:
-    return None if name.lower() == WEIGHT else bare
+    return None
 
 
 def usual_column(names: Sequence[str], role: str) -> int | None:
@@ -137,7 +141,7 @@ def is_usual_header(row: Sequence[str], roles: Sequence[str] | None = None) -> b
     (True, False)
     """
     cells = [cell.strip() for cell in row]
-    if any(_TYPED.fullmatch(cell) or _NEO4J_IDS.fullmatch(cell) for cell in cells):
+    if any(_TYPED.fullmatch(cell) or _NEO4J_IDS.fullmatch(cell) for cell in cells if "://" not in cell):
         return True
     if roles is None:
         return is_usual_header(row, ["_from", "_to"]) or next(filter(None, cells), "").lower() in ("_id", "id")
@@ -147,16 +151,24 @@ def is_usual_header(row: Sequence[str], roles: Sequence[str] | None = None) -> b
 
 
 def header_position(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
-    """Which of the first rows is a known header. What stands above it is a title."""
+    """Which of the first rows is surely a header. What stands above it is a title."""
     chosen = {name.lower() for name in options.roles.values() if isinstance(name, str)}
     uses = Counter(cell for row in rows for cell in row)
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
     for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
         is_named = bool(chosen) and chosen <= {cell.strip().lower() for cell in row}
         below_title = index > 0 and max(filled[:index]) < filled[index] and is_usual_header(row, list(options.roles))
+        if index and len(options.roles) == 2 and max(filled[:index]) == 1 < filled[index]:  # those can be no edges
+            below_title = below_title or _is_above_numbers(row, rows[index + 1 :])
         if is_named or below_title or is_usual_header(row):
             # Further down, `from to` may be an edge between two words.
             unique = not any(cell[:1].isdigit() for cell in row) and all(uses[cell] == 1 for cell in row if cell)
             widest = all(len(row) >= len(below) for below in rows[index:])
             return index if is_named or (unique and (widest or below_title)) else 0
     return None
+
+
+def _is_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    columns = ([other[at] for other in below if at < len(other) and other[at]] for at in range(len(row)))
+    names = [name for name, cells in zip(row, columns, strict=True) if cells and all(map(is_number, cells))]
+    return bool(names) and all(name and not is_number(name) for name in names)

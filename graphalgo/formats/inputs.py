@@ -23,6 +23,7 @@ from graphalgo.formats.faults import Faults
 from graphalgo.formats.options import STANDARD_INPUT, OptionNeededError, ReadOptions
 
 BLOCK_CHARACTERS = 1 << 20
+_LONGEST_NAME = 500  # that is shown, since a text may be passed for its path
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -43,7 +44,7 @@ class InputFile:
             self.origin, self._member = printable(str(getattr(source, "name", "<file>"))), None
             self._path = self._copied(source, stack)
         else:
-            self.origin, self._path = printable(os.fspath(source)), Path(source)
+            self.origin, self._path = printable(os.fspath(source)[-_LONGEST_NAME:]), Path(source)
             with self.explained(), self._path.open("rb") as file:
                 if not file.seekable() or self._path.parent == Path("/dev"):
                     self._path = self._copied(file, stack)

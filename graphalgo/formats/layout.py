@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphalgo.errors import ParameterError, counted, listed, quoted, unknown
-from graphalgo.formats.headers import Heading, headings, is_usual_header, usual_column
+from graphalgo.formats.headers import Heading, headings, is_usual_header, literal, usual_column
 from graphalgo.formats.numerals import is_number, looks_numeric, matches_all
 from graphalgo.formats.options import OptionNeededError, ReadOptions
 from graphalgo.formats.sheet import TEXT, Array, Batch, Sheet
@@ -58,10 +58,11 @@ def lay_out(sheet: Sheet, top: Batch, options: ReadOptions) -> Layout:
         names = _unheaded_names(sheet, cells, top, options)
         if len(used) == len(roles) == 2 and used[-1] + 1 < width:
             layout.headings[used[-1] + 1] = Heading(WEIGHT)  # in case some stand further down
-    named = headings([name or f"column{at + 1}" for at, name in zip(used, options.columns or names or (), strict=True)])
+    given = [name or f"column{at + 1}" for at, name in zip(used, options.columns or names or (), strict=True)]
+    named = list(map(literal, given)) if sheet.has_literal_names else headings(given, is_text=sheet.is_text)
     ids = _id_positions(sheet, named, cells, options)
     keys = [named[at].name or named[at].key for at in ids]
-    if sheet.is_text or keys != list(roles):
+    if keys != list(roles):
         sheet.notes.append(f"{'edges' if len(ids) == 2 else 'ids'} from " + " to ".join(map(quoted, keys)))
     if len(roles) == 2 and not sheet.exported and not any(heading.name == WEIGHT for heading in named):
         named = [replace(found, name=WEIGHT) if found.name.lower() == WEIGHT else found for found in named]

@@ -7,6 +7,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -40,7 +41,8 @@ def _ends(edges: Sequence[Any]) -> dict[str, list[str]]:
 
 def _sheet(ids: dict[str, list[str]], rows: Sequence[Mapping[Any, Any]], faults: Faults, lines: Any = None) -> Sheet:
     keys = [key for key in keys_of(rows) if key not in ids]
-    return of_columns([*ids, *keys], [*ids.values(), *([row.get(key) for row in rows] for key in keys)], faults, lines)
+    columns = [*ids.values(), *([row.get(key) for row in rows] for key in keys)]
+    return replace(of_columns([*ids, *keys], columns, faults, lines), has_literal_names=True)
 
 
 def read_graphml(file: InputFile) -> Network:

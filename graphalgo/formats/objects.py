@@ -33,7 +33,7 @@ def read_table(source: Any, faults: Faults) -> Sheet:
     if isinstance(source, Iterable) and not isinstance(source, dict | bytes):
         return _of_rows(list(source), faults)
     raise DataError(
-        f"a {type(source).__name__} cannot be loaded; give a path, a DataFrame, an Arrow table, a scipy matrix,"
+        f"{type(source).__name__} objects cannot be loaded; give a path, a DataFrame, an Arrow table, a scipy matrix,"
         " a networkx graph, or tuples or dicts"
     )
 
@@ -81,8 +81,9 @@ def _of_rows(rows: list[Any], faults: Faults) -> Sheet:
         return of_columns(names, [[row.get(name) for row in rows] for name in names], faults)
     fields = getattr(rows[0], "_fields", None) if rows else None  # of a named tuple
     rows = [row if isinstance(row, tuple | list | np.ndarray) else (row,) for row in rows]
-    if rows and all(len(row) == 3 and isinstance(row[2], Mapping) for row in rows):  # networkx's edges(data=True)
-        return _of_rows([{"_from": row[0], "_to": row[1], **row[2]} for row in rows], faults)
+    for roles in ["_id"], ["_from", "_to"]:  # networkx's nodes(data=True) and edges(data=True)
+        if rows and all(len(row) == len(roles) + 1 and isinstance(row[-1], Mapping) for row in rows):
+            return _of_rows([{**dict(zip(roles, row, strict=False)), **row[-1]} for row in rows], faults)
     widths = np.fromiter(map(len, rows), np.int64, len(rows))
     width = int(np.bincount(widths, minlength=1).argmax())
     width = 3 if width == 2 and (widths == 3).any() else width  # a weight may be missing
@@ -110,7 +111,8 @@ def _array(values: Any, *, nan_is_missing: bool) -> Array:
     try:
         try:
             array = pa.array(values, from_pandas=nan_is_missing)
-            if not pa.types.is_struct(array.type):  # it would give each map the keys of all
+            # A struct would give each map the keys of all, and an extension, such as a period, shows only its codes.
+            if not pa.types.is_struct(array.type) and not isinstance(array.type, pa.BaseExtensionType):
                 return _plain(array)
         except (pa.ArrowException, OverflowError, TypeError):  # mixed types, or very large integers
             pass

@@ -57,6 +57,8 @@ class ReadOptions(Checked):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.schema == "":
+            raise ParameterError("schema cannot be empty", "schema")
         mark = self.delimiter
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise ParameterError("delimiter must be one ASCII character, and no quote or line break", "delimiter")

@@ -46,6 +46,7 @@ class Sheet:
     names: list[str] | None = None  # of text, only where something other than its first row gives them
     is_text: bool = False  # the cells were read as text, so their types are ours to infer
     decimal_commas: bool = False  # `1,234` is no thousand here
+    has_literal_names: bool = False  # they declare no types
     exported: bool = False  # `export()` wrote it
     sides: tuple[str, str] | None = None  # default prefixes, where sources and targets are numbered apart
     notes: list[str] = field(default_factory=list)  # what was assumed

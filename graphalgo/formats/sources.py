@@ -55,7 +55,11 @@ def open_source(source: Any, options: ReadOptions, stack: ExitStack) -> Sheet | 
     if not isinstance(source, str | os.PathLike | io.IOBase):
         return _read_object(source, options)
     file = InputFile(source, options, stack)
-    format_ = options.format or _SUFFIXES.get(file.suffix) or _by_content(file)
+    with file.binary() as stream:
+        start = stream.read(1 << 14).removeprefix(b"\xef\xbb\xbf")
+    if not start.strip() and options.header is not False:
+        raise DataError(f"{file.origin}: it is empty")
+    format_ = options.format or _SUFFIXES.get(file.suffix) or _by_content(file, start)
     if format_ not in _READERS:
         raise ParameterError(f"the format {format_} is for Python objects, not for files", "format")
     reader, applicable = _READERS[format_]
@@ -65,14 +69,12 @@ def open_source(source: Any, options: ReadOptions, stack: ExitStack) -> Sheet | 
     return found
 
 
-def _by_content(file: InputFile) -> str:
+def _by_content(file: InputFile, start: bytes) -> str:
     if file.suffix in _OTHER_SUFFIXES:
         raise OptionNeededError(
             f"{file.origin}: {file.suffix} files cannot be read; save it as CSV, GraphML or Parquet or, if it is"
             " delimited text, give format: 'text'"
         )
-    with file.binary() as stream:
-        start = stream.read(1 << 14).removeprefix(b"\xef\xbb\xbf")
     if found := next((name for name, signature in _SIGNATURES.items() if re.match(signature, start)), None):
         return found
     if _BRACKETED.match(start):

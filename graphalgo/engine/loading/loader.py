@@ -1,5 +1,6 @@
 """What storing nodes and storing edges share: schemas, properties, values and `_uuid`s."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -40,7 +41,7 @@ class Group:
         return Group(self.schema, self.rows[wanted], values)
 
 
-class Loader:
+class Loader(ABC):
     def __init__(self, store: Store, kind: Kind, found: Elements, schema: str | None) -> None:
         self.store, self.kind, self.found = store, kind, found
         self.catalog = Catalog(store)
@@ -59,6 +60,7 @@ class Loader:
         listed = self.found.schemas
         for name in [self._chosen_schema or DEFAULT_SCHEMA] if listed is None else listed:
             schema = self.schema(name)
+            # Nodes that name no schema may all be in other ones, and then the default gains no property.
             if listed or self.kind == "edge" or self._chosen_schema or not self.found.count:
                 for column in self.found.columns:
                     if column.belongs_to(name):
@@ -68,8 +70,8 @@ class Loader:
                 self.store_batch(batch)
                 progress(len(batch.lines))
 
-    def store_batch(self, batch: Rows) -> None:
-        raise NotImplementedError
+    @abstractmethod
+    def store_batch(self, batch: Rows) -> None: ...
 
     def schema(self, name: str) -> Schema:
         if name not in self.schemas:
@@ -109,6 +111,7 @@ class Loader:
         return self._targets[schema, column]
 
     def cell_type(self, target: Property) -> PropertyType:
+        """What one cell of the property's column holds."""
         return target.type
 
     def groups(self, batch: Rows, schema_ids: NDArray[np.int64], wanted: NDArray[np.bool_]) -> list[Group]:

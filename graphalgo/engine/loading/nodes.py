@@ -101,10 +101,6 @@ class NodeLoader(Loader):
             is_computed = old.computed and (new.computed or not elements.has_elements(self.store, schema, new))
             if new.name not in self._filled:
                 self.catalog.mark(new, "computed", is_computed)
-            if (new.table, new.column) != (old.table, old.column):
-                held = elements.get_values(self.store, old, uuids)
-                elements.set_values(self.store, old, list(held), [None] * len(held))
-                elements.set_values(self.store, new, list(held), list(held.values()))
         elements.move_nodes(self.store, uuids, schema)
         self._nodes.homes[nodes] = schema.id
 
