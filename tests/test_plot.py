@@ -41,7 +41,7 @@ def blobs(count, kinds=12, dimension=32):
 
 
 def lay_out(units, seed=0, threads=2, **more):
-    return layout.lay_out(units, seed, threads, lambda done: None, **more)
+    return layout.lay_out(units, np.arange(len(units), dtype=np.int32), seed, threads, lambda done: None, **more)
 
 
 @pytest.mark.parametrize("sample", [2000, 400])

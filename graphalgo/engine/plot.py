@@ -33,11 +33,9 @@ def plot(session: Session, property: str, color: str | None, output: str | None,
         vectors = stored.vectors(session, catalog, Named("property", (property,)))
         ids = arrays.node_ids(session.store)
     shown = _with_direction(context, vectors, property)
-    units = vectors.values[shown]
-    units /= vectors.lengths[shown, None]
-    points = _lay_out(context, units.astype(np.float32, copy=False), params.seed)
+    points = _lay_out(context, vectors.values, np.flatnonzero(shown).astype(np.int32), params.seed)
     colouring = (
-        Colouring.by(color, list(compress(colours, shown))) if color and colours else Colouring.plain(len(units))
+        Colouring.by(color, list(compress(colours, shown))) if color and colours else Colouring.plain(len(points))
     )
     drawn = NodeMap(property, list(compress(ids, shown)), points, colouring, context.notices, check)
     if output is not None:
@@ -65,13 +63,13 @@ def _with_direction(context: Context, vectors: StoredVectors, name: str) -> NDAr
     return shown
 
 
-def _lay_out(context: Context, units: NDArray[np.float32], seed: int) -> NDArray[np.float32]:
+def _lay_out(context: Context, values: NDArray[Any], rows: NDArray[np.int32], seed: int) -> NDArray[np.float32]:
     from graphalgo.kernels.jit import announcing_compilation
     from graphalgo.kernels.layout import lay_out
 
     progress = partial(context.session.monitor.progress, "plot")
     try:
         with announcing_compilation(context.session.monitor.notice):
-            return lay_out(units, seed, machine.cores(), lambda part: progress(int(part * (_STEPS - 1)), _STEPS))
+            return lay_out(values, rows, seed, machine.cores(), lambda part: progress(int(part * (_STEPS - 1)), _STEPS))
     finally:
         progress(_STEPS, _STEPS)

@@ -6,15 +6,20 @@ its neighbours in the sample.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.kernels.jit import kernel
+from graphalgo.kernels.measures import COSINE
+from graphalgo.kernels.nearest import Nodes, Search
+from graphalgo.kernels.panels import pieces
 from graphalgo.kernels.sampling import below, keys, mix
 from graphalgo.kernels.team import Team
 
 SAMPLE = 15_000
+_BLOCK = 256  # nodes whose neighbours are sought together
 _NEIGHBOURS, _ANCHORS, _NEGATIVES, _EPOCHS = 10, 5, 10, 300
 _START_RADIUS, _REPULSION = 4.0, 10.0
 _SOFTENING = 0.3  # bounds the push between points that nearly touch
@@ -23,42 +28,43 @@ Points = NDArray[np.float32]
 
 
 def lay_out(
-    units: NDArray[np.float32], seed: int, threads: int, report: Callable[[float], None], sample: int = SAMPLE
+    values: NDArray[Any], rows: Nodes, seed: int, threads: int, report: Callable[[float], None], sample: int = SAMPLE
 ) -> Points:
-    """Two coordinates for each row of unit length. They do not depend on the number of threads."""
-    count = len(units)
-    if count < 2:
-        return np.zeros((count, 2), np.float32)
+    """Two coordinates for each of the `rows`, which ascend and are not zeros. The threads do not change them."""
+    points = np.zeros((len(rows), 2), np.float32)
+    if len(rows) < 2:
+        return points
     choice, key = keys(seed, 2)
     rng = np.random.default_rng(choice)
-    order = rng.permutation(count)
-    sampled, others = order[:sample], np.sort(order[sample:])
-    landmarks, points = units[sampled], np.empty((count, 2), np.float32)
-    with Team(threads, report, stages=3 if len(others) else 2) as team:
+    in_sample = rng.permutation(len(rows)) < sample
+    sampled, others = rows[in_sample], rows[~in_sample]
+    search = Search(values, COSINE, sampled, len(rows), _NEIGHBOURS)
+
+    def nearest(some: Nodes, size: int) -> Nodes:
+        """As places in the sample."""
+        found = search.best(some, size, -np.inf).second
+        return np.searchsorted(sampled, found).astype(np.int32).reshape(len(some), size)
+
+    def for_all(some: Nodes, size: int) -> Nodes:
         team.begin(1)
-        neighbours = _nearest(team, landmarks, landmarks, min(_NEIGHBOURS, len(landmarks) // 4 + 1) + 1)
+        return np.concatenate(team.map(lambda piece: nearest(some[piece], size), pieces(len(some), _BLOCK)))
+
+    nearest(sampled[:1], 1)  # compiles here, where Ctrl-C is heard
+    with Team(threads, report, stages=3 if len(others) else 2) as team:
+        neighbours = for_all(sampled, min(_NEIGHBOURS, len(sampled) // 4 + 1))
+        placed = _start(values[sampled], rng)
         team.begin(_EPOCHS)
-        placed = _start(landmarks, rng)
         for epoch in range(_EPOCHS):
-            team.map(lambda at: _epoch(placed, neighbours, 1 - at / _EPOCHS, key + at), [epoch])
-        points[sampled] = placed
+            team.map(lambda at: _epoch(placed, neighbours, 1 - at / _EPOCHS, key ^ at), [epoch])
+        points[in_sample] = placed
         if len(others):
-            team.begin(1)
-            points[others] = _among(placed[_nearest(team, units[others], landmarks, _ANCHORS)], rng)
+            points[~in_sample] = _among(placed[for_all(others, _ANCHORS)], rng)
     return points
 
 
-def _nearest(team: Team, queries: NDArray[np.float32], candidates: NDArray[np.float32], k: int) -> NDArray[np.int32]:
-    def block(start: int) -> NDArray[np.int32]:
-        scores = -(queries[start : start + 256] @ candidates.T)
-        best = np.argpartition(scores, k - 1, axis=1)[:, :k]
-        return np.take_along_axis(best, np.argsort(np.take_along_axis(scores, best, 1), 1), 1).astype(np.int32)
-
-    return np.concatenate(team.map(block, range(0, len(queries), 256)))
-
-
-def _start(units: NDArray[np.float32], rng: np.random.Generator) -> Points:
+def _start(vectors: NDArray[Any], rng: np.random.Generator) -> Points:
     """The two principal components, which keep the large-scale arrangement. The noise parts equal vectors."""
+    units = (vectors / np.linalg.norm(vectors.astype(np.float64), axis=1, keepdims=True)).astype(np.float32)
     centred = units - units.mean(axis=0)
     axes = rng.standard_normal((units.shape[1], 2), np.float32)
     for _ in range(20):
@@ -80,14 +86,12 @@ def _among(anchors: NDArray[np.float32], rng: np.random.Generator) -> Points:
 
 
 @kernel
-def _epoch(points: Points, neighbours: NDArray[np.int32], rate: float, key: int) -> None:
+def _epoch(points: Points, neighbours: Nodes, rate: float, key: int) -> None:
     """One step of gradient descent for each point and each of its neighbours."""
     count, draw = len(points), 0
     for rank in range(neighbours.shape[1]):
         for u in range(count):
             v = neighbours[u, rank]
-            if u == v:
-                continue
             x, y = points[u, 0], points[u, 1]
             dx, dy = points[v, 0] - x, points[v, 1] - y
             pull = rate / (1 + dx * dx + dy * dy)

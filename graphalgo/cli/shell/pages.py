@@ -14,7 +14,7 @@ _EXAMPLES = """\
 load().edges({file: 'edges.csv'})
 find().nodes() as n return n{*} limit 5
 algo(line).params({dimension: 64}).write({db: {property: 'vector'}})
-algo(similarity).params({ids: ['a'], top_limit: 5}) as s return s{*}"""
+algo(similarity).params({uuids: 1, top_limit: 5}) as s return s{*}"""
 _FAR_BOUND = 10**9  # one beyond this only keeps a number within its type
 _KEYS = [
     ("Enter", "Run the statement if it is whole, or else start a new line."),
