@@ -96,6 +96,8 @@ def test_runs_of_clauses_match_a_list(db, seed, source):
                 case word:
                     text += f" {'group by' if word == 'group' else 'with distinct'} n.{name}"
                     rows = [u for at, u in enumerate(rows) if value[u] not in [value[v] for v in rows[:at]]]
+                    if word == "group" and "order" not in text:  # then the groups may come in any order
+                        text, rows = f"{text} order by n._uuid", sorted(rows)
         assert column(db, f"{text} return n._uuid") == rows, text
         assert column(db, f"{text} with n return collect(n._uuid)") == [rows], text
 

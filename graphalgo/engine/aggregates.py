@@ -46,9 +46,16 @@ def reduce_streams(scope: Scope, nodes: Sequence[syntax.Node], combine: Combine)
         scope.put(grouped(scope.compiler(stream), stream, [], own))
 
 
-def grouped(compiler: Compiler, stream: Stream, keys: Sequence[Value], calls: Sequence[syntax.Call] = ()) -> Stream:
+def grouped(compiler: Compiler, stream: Stream, keys: Sequence[Value], calls: Sequence[syntax.Call]) -> Stream:
+    """Rows that come straight from a search have no order worth keeping."""
     grouping = Grouping(stream, keys)
-    return grouping.stream({id(call): _aggregate(compiler, grouping, call) for call in calls})
+    searched = all(isinstance(table, str) for table in stream.tables) and {key.kind for key in stream.order} == {"rank"}
+    return grouping.stream({id(call): _aggregate(compiler, grouping, call) for call in calls}, any_order=searched)
+
+
+def distinct(stream: Stream, keys: Sequence[Value]) -> Stream:
+    """The first row with each value of the keys, if there are any."""
+    return Grouping(stream, keys).stream({}) if keys else stream
 
 
 def _aggregate(compiler: Compiler, grouping: Grouping, call: syntax.Call) -> Value:
@@ -60,7 +67,7 @@ def _aggregate(compiler: Compiler, grouping: Grouping, call: syntax.Call) -> Val
     if name == "count" and not once and isinstance(found, Record):
         found = found.field(found.shown[0])
     value = as_value(program, found)
-    if name == "count" and not once and value.row:
+    if name == "count" and not once and (value.row or value.never_null):
         return Value(grouping.of_group("count(*)"), NUMBER)
     with located(call.at):
         if name in ("sum", "avg", "stddev"):

@@ -79,7 +79,7 @@ def _with(scope: Scope, clause: syntax.With) -> Stream:
             stream = stream.named(item.alias.name, binding)
         if isinstance(item.value, syntax.Selection) and not item.alias:
             stream = stream.named(item.value.owner.name, binding)
-    return aggregates.grouped(compiler, stream, keys) if keys else stream
+    return aggregates.distinct(stream, keys)
 
 
 def _group(scope: Scope, clause: syntax.GroupBy, later: Sequence[syntax.Clause]) -> Stream:

@@ -52,7 +52,7 @@ class Compiler:
                     return self.this if name == "this" else fields.field(program, self.this, name)
                 raise QueryError(unknown("alias", name, (key for key in self.aliases if isinstance(key, str))))
             case syntax.Schema(name) if self.this:
-                return Value(fields.is_in(program, self.this, name) if name else "1", NUMBER)
+                return Value(fields.is_in(program, self.this, name) if name else "TRUE", NUMBER)
             case syntax.Member(syntax.Schema() as schema) if self.this:
                 belongs, value = self.condition(schema), self._operand(expression)
                 return Value(f"(CASE WHEN {belongs} THEN {value.sql} END)", value.type)

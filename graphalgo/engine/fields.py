@@ -45,13 +45,17 @@ def _of_row(program: Program, kind: Kind, row: str, name: str, schema: str | Non
         return Value(f"(CASE {row}._schema {' '.join(names)} END)", STRING)
     if name in SYSTEM_FIELDS[kind]:
         if name in ("_from", "_to"):
-            return Value(f"(SELECT _id FROM nodes WHERE _uuid = {row}.{name}_uuid)", STRING, node=f"{row}.{name}_uuid")
+            return id_of(f"{row}.{name}_uuid")
         return Value(f"{row}.{name}", STRING if name == "_id" else NUMBER)
     if schema is None and name not in (declared := {found.name for found in catalog.properties(kind)}):
         raise QueryError(unknown(f"{kind} property", name, [*sorted(declared), *SYSTEM_FIELDS[kind]]))
     # Schemas that give one name different types have a column each, and an element fills at most one.
     columns = {found.column: _stored(found, row) for found in catalog.find(kind, schema, name)}
     return first_of(program, list(columns.values()))
+
+
+def id_of(uuid: str) -> Value:
+    return Value(f"(SELECT _id FROM nodes WHERE _uuid = {uuid})", STRING, node=uuid)
 
 
 def _stored(found: Property, row: str) -> Value:

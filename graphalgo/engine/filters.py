@@ -19,6 +19,7 @@ from graphalgo.parameters import as_list
 from graphalgo.store.catalog import Kind
 
 Given = syntax.Expression | None
+_RANGES = ("<", "<=", ">", ">=", "<>", "<=>", "in")
 _KEYS = (syntax.Name("_id"), syntax.Name("_uuid"))
 
 
@@ -33,7 +34,17 @@ def search(stream: Stream, kind: Kind, given: Given) -> tuple[Stream, Value]:
     """The stream with a row for each element that passes, and that element."""
     element = row_of(stream.program, kind, given)
     tests = conditions(Compiler(stream.program, stream.aliases), element, given, seek=True)
-    return stream.joined(f"{JOIN}{kind}s {element.row}", where=tests, order=[Key(element.sql)]), element
+    # SQLite would pass over an index to save itself the sort, unless a + hides that the table is in this order.
+    order = Key("+" * _has_index(stream.program, kind, given) + element.sql)
+    return stream.joined(f"{JOIN}{kind}s {element.row}", where=tests, order=[order]), element
+
+
+def _has_index(program: Program, kind: Kind, given: Given) -> bool:
+    """Whether the filter asks for a range of a property that has one."""
+    tests = (test for test in conjuncts(given) if isinstance(test, syntax.Operation) and test.operator in _RANGES)
+    sides = (side.member if isinstance(side, syntax.Member) else side for test in tests for side in test.operands)
+    names = {side.name for side in sides if isinstance(side, syntax.Name)}
+    return bool(names) and any(found.has_index and found.name in names for found in program.catalog.properties(kind))
 
 
 def matching(context: Context, kind: Kind, given: syntax.Expression) -> NDArray[np.int64]:

@@ -57,7 +57,7 @@ def truth(program: Program, value: Value) -> str:
         case "string":
             return f"(substr({value.sql}, 1, 1) <> '0')"
         case "list":
-            return "0"
+            return "FALSE"
         case "any":
             return program.python(_is_true, [value], NUMBER).sql
     raise QueryError(f"{value.type} is no condition; compare it with ==, or test it with `is not null`")

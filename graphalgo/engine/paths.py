@@ -74,9 +74,8 @@ def template(stream: Stream, chain: syntax.Chain) -> Stream:
     if not chain.aliases:
         return stream
     rest = "".join(f" || coalesce(',' || {step.edge.sql} || ',' || {step.right}, '')" for step in steps)
-    return stream.named(
-        one_alias(chain), Value(f"CAST('[' || {ends[0]}{rest} || ']' AS BLOB)", Type("path", parts=(_NODE, _EDGE)))
-    )
+    path = f"CAST('[' || {ends[0]}{rest} || ']' AS BLOB)"
+    return stream.named(one_alias(chain), Value(path, Type("path", parts=(_NODE, _EDGE)), never_null=True))
 
 
 def _read(program: Program, chain: syntax.Chain) -> tuple[list[syntax.Call], list[_Hop], bool]:

@@ -85,7 +85,7 @@ def _table(scope: Scope, items: Sequence[syntax.Item], distinct: bool) -> Return
         keys[name] = item.alias.name if item.alias else id(item)
         stream = stream.named(keys[name], binding)
         telling += clauses.keys_of(binding) if once or distinct else []
-    stream = aggregates.grouped(compiler, stream, telling) if telling else stream
+    stream = aggregates.distinct(stream, telling)
     return Returned(stream, keys, first.alias.name if is_table and first.alias else ", ".join(keys), is_table)
 
 
@@ -138,5 +138,5 @@ def united(left: Returned, right: Returned, clause: syntax.Union) -> Returned:
     for name, binding in both.items():
         stream = stream.named(name, binding)
     if not clause.all:
-        stream = stages.Grouping(stream, [key for one in both.values() for key in clauses.keys_of(one)]).stream({})
+        stream = aggregates.distinct(stream, [key for one in both.values() for key in clauses.keys_of(one)])
     return replace(left, stream=stream, keys={name: name for name in both})

@@ -4,9 +4,10 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+from graphalgo.engine.fields import id_of
 from graphalgo.engine.program import Program
 from graphalgo.engine.streams import EVERY_ROW, JOIN, Draft, Feed, Key, Stream
-from graphalgo.engine.values import Aliases, Binding, Record, Value
+from graphalgo.engine.values import NUMBER, Aliases, Binding, Record, Value
 from graphalgo.errors import Place, QueryError, counted, listed
 
 
@@ -47,7 +48,11 @@ def carried(aliases: Aliases, moved: Callable[[Value], str], *, all_: bool = Fal
         return move(found)
 
     def move(value: Value) -> Value:
-        return value if value.fixed and not all_ else Value(moved(value), value.type, fixed=stays)
+        if value.fixed and not all_:
+            return value
+        if value.node and not stays:  # so that an _id is looked up only for the rows that are left in the end
+            return id_of(moved(Value(value.node, NUMBER)))
+        return Value(moved(value), value.type, fixed=stays)
 
     return {name: cache(partial(carry, make)) for name, make in aliases.items()}
 
@@ -76,7 +81,7 @@ def pinned(stream: Stream) -> tuple[Stream, Callable[[Draft], None]]:
     stage, tables = Stage(stream.program), list[str]()
 
     def pin(draft: Draft) -> None:
-        tables.append(draft.table(max(len(stage.columns), 1), stream.rows(stage.columns)))
+        tables.append(stream.stored(stage.columns, draft.stack))
 
     named = replace(stream, aliases=stream.own_names)
     return _over(stage, named, lambda draft: f"{JOIN}{tables[0]} {stage.name}", feeds=0), pin
@@ -103,7 +108,7 @@ def zipped(left: Stream, right: Stream, at: Place | None) -> Stream:
 
     def write(draft: Draft) -> str:
         pairs = list(zip(stages, streams, strict=True))
-        tables = [draft.table(max(len(stage.columns), 1), stream.rows(stage.columns)) for stage, stream in pairs]
+        tables = [stream.stored(stage.columns, draft.stack) for stage, stream in pairs]
         sizes = [program.store.value(f"SELECT count(*) FROM {table}") for table in tables]
         if sizes[0] != sizes[1]:
             names = [listed(stream.own_names) for stream in streams]
@@ -121,13 +126,13 @@ def zipped(left: Stream, right: Stream, at: Place | None) -> Stream:
 
 
 class Grouping:
-    """One row for each value of the keys, in order of first appearance. With no keys, one row in all."""
+    """One row for each value of the keys. With no keys, one row in all."""
 
     def __init__(self, stream: Stream, keys: Sequence[Value]) -> None:
         """For a stream with no window."""
         self._stream = stream
         self._rows, self._groups = Stage(stream.program), Stage(stream.program)
-        self._keys = [self.of_row(key.sql) for key in keys]
+        self._keys = [self.of_row(key.node or key.sql) for key in keys]
 
     def of_row(self, sql: str) -> str:
         """SQL on the stream, as an aggregate's argument."""
@@ -140,12 +145,13 @@ class Grouping:
     def rank(self) -> str:
         """An aggregate's argument that rises with the order of the rows."""
         order = self._stream.order
-        if len(order) > 1 or (order and order[0].direction):
+        if len(order) > 1 or (order and order[0].kind != "rank"):
             return self.of_row(f"row_number() OVER (ORDER BY {', '.join(map(str, order))})")
         return self.of_row(order[0].sql if order else "0")
 
-    def stream(self, aggregates: Mapping[Hashable, Value]) -> Stream:
-        """Earlier aliases keep the values of each group's first row."""
+    def stream(self, aggregates: Mapping[Hashable, Value], *, any_order: bool = False) -> Stream:
+        """Earlier aliases keep the values of each group's first row. The groups are in the order of those rows,
+        unless `any_order` will do, which is up to twice as fast."""
 
         def first(value: Value) -> str:
             column = self.of_row(value.sql)
@@ -153,7 +159,10 @@ class Grouping:
 
         program, feeds = self._stream.program, self._stream.feeds
         rows = Stream(program, tables=(self._rows.subquery(replace(self._stream, order=())),))
-        order = (Key(self.of_group(f"min({self.rank()})")),) if self._keys else ()
+        if any_order or not self._keys:
+            order = tuple(Key(self.of_group(key), "grouped") for key in self._keys)
+        else:
+            order = (Key(self.of_group(f"min({self.rank()})")),)
         table = self._groups.subquery(rows, self._keys, empty="count(*)")
         result = Stream(program, carried(self._stream.aliases, first), (table,), order=order, feeds=feeds)
         for name, value in aggregates.items():

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from graphalgo.engine.operators import balanced
 from graphalgo.engine.program import Program
@@ -19,13 +19,14 @@ _FIRST_PIECE, _LARGEST_PIECE = 1024, 2**18
 
 
 class Key(NamedTuple):
-    """What rows are ordered by. With no direction, it is a number that rises and is never null."""
+    """What rows are ordered by."""
 
     sql: str
-    direction: str = ""
+    # "rank" is a number that rises and is never null. "grouped" is a key in the order that GROUP BY has left it in.
+    kind: Literal["rank", "grouped", "ASC", "DESC"] = "rank"
 
     def __str__(self) -> str:
-        return f"{self.sql} {self.direction} NULLS LAST" if self.direction else self.sql
+        return f"{self.sql} {self.kind} NULLS LAST" if self.kind in ("ASC", "DESC") else self.sql
 
 
 @dataclass
@@ -110,8 +111,8 @@ class Stream:
             f"SELECT {', '.join(columns) or 1}",
             tables and f"FROM {tables.removeprefix(JOIN) if tables.startswith(JOIN) else f'(SELECT 1) {tables}'}",
             self.conditions and f"WHERE {balanced('AND', self.conditions)}",
-            group_by and f"GROUP BY {', '.join(map(_expression, group_by))}",
-            self.order and f"ORDER BY {', '.join(str(key._replace(sql=_expression(key.sql))) for key in self.order)}",
+            group_by and f"GROUP BY {', '.join(group_by)}",
+            any(key.kind != "grouped" for key in self.order) and f"ORDER BY {', '.join(map(str, self.order))}",
             self.window != EVERY_ROW and f"LIMIT {-1 if stop is None else max(stop - start, 0)} OFFSET {start}",
         ]
         return " ".join(part for part in parts if isinstance(part, str))
@@ -127,17 +128,24 @@ class Stream:
     def rows(self, columns: Sequence[str]) -> Iterator[Row]:
         return chain.from_iterable(self.batches(columns))
 
+    def stored(self, columns: Sequence[str], stack: ExitStack) -> str:
+        """A temporary table of these columns, which lasts as long as the stack."""
+        scratch, width = self.program.context.session.scratch, max(len(columns), 1)
+        if self.leading_feed:
+            return Draft(self.program, stack).table(width, self.rows(columns))
+        with ExitStack() as inner:
+            table = scratch.select(width, self._query(columns, Draft(self.program, inner)), self.program.bound)
+        stack.callback(scratch.release, table)
+        return table
+
+    def _query(self, columns: Sequence[str], draft: Draft) -> str:
+        sql = self.select(columns, draft)
+        return f"WITH {', '.join(draft.subqueries)} {sql}" if draft.subqueries else sql
+
     def _run(self, columns: Sequence[str], piece: tuple[Feed, Iterable[Row]] | None) -> Iterator[list[Row]]:
         with ExitStack() as stack:
-            draft = Draft(self.program, stack, piece)
-            sql = self.select(columns, draft)
-            subqueries = f"WITH {', '.join(draft.subqueries)} " if draft.subqueries else ""
-            yield from self.program.store.batches(subqueries + sql, self.program.bound)
-
-
-def _expression(sql: str) -> str:
-    """A bare number would stand for a column of the result."""
-    return f"{sql} + 0" if sql.strip("()").isdigit() else sql
+            sql = self._query(columns, Draft(self.program, stack, piece))
+            yield from self.program.store.batches(sql, self.program.bound)
 
 
 def _pieces(rows: Iterable[Row]) -> Iterator[Iterable[Row]]:

@@ -1,7 +1,7 @@
 """`update()` and `delete()`. Both choose all their elements before they change any."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from graphalgo.engine import filters
@@ -29,19 +29,17 @@ def update(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
     others = {name: make for name, make in stream.aliases.items() if name != one_alias(chain)}
     values = _values(Compiler(program, others, element), kind, arguments(setting[0], 1)[0])
     row = stream.order[0].sql
-    reading = stream.joined(
-        f"{JOIN}{kind}s {element.row}",
-        where=[f"{element.sql} = {chosen.sql}", f"{row} IN (SELECT value FROM json_each(:{turn}))"],
-    )
+    reading = stream.joined(f"{JOIN}{kind}s {element.row}", where=[f"{element.sql} = {chosen.sql}"])
+    in_turn = reading.joined(where=[f"{row} IN (SELECT value FROM json_each(:{turn}))"])
     columns = [element.sql, f"{element.row}._schema", *(value.sql for value in values.values())]
 
     def write(draft: Draft) -> str:
-        catalog, turns = Catalog(program.store), _turns(stream.rows([row, chosen.sql]))
-        with changes.changing(program.store, sum(map(len, turns))):
-            for rows in turns:
+        catalog, uuids = Catalog(program.store), [uuid for (uuid,) in stream.rows([chosen.sql])]
+        with changes.changing(program.store, count := len(set(uuids))):
+            for rows in _turns(uuids) if count < len(uuids) else [None]:
                 program.bound[turn] = str(rows)
-                _set(program, catalog, kind, values, list(reading.rows(columns)))
-        return f"updated {counted(len(turns[0]) if turns else 0, kind)}"
+                _set(program, catalog, kind, values, list((in_turn if rows else reading).rows(columns)))
+        return f"updated {counted(count, kind)}"
 
     scope.steps.append(write)
     return replace(stream)  # no longer known to be pinned, since what it computes from properties may have changed
@@ -90,11 +88,11 @@ def _values(compiler: Compiler, kind: Kind, given: syntax.Expression) -> dict[sy
     return {name: compiler.value(value) for name, value in entries}
 
 
-def _turns(chosen: Iterable[Row]) -> list[list[int]]:
+def _turns(uuids: Sequence[int]) -> list[list[int]]:
     """The rows, so that none of a turn have the same element. Each turn then reads what the one before has written."""
     turns: list[list[int]] = []
     seen = Counter[int]()
-    for row, uuid in chosen:
+    for row, uuid in enumerate(uuids, 1):
         if seen[uuid] == len(turns):
             turns.append([])
         turns[seen[uuid]].append(row)

@@ -79,6 +79,7 @@ class Value:
     type: Type
     known: tuple[Any, ...] = ()  # holds the Python value of a constant
     fixed: bool = False  # it reads no table, so it holds in any query
+    never_null: bool = False
     row: str | None = None  # the SQL alias of an element's row, if the query has joined that
     node: str | None = None  # for `_from` and `_to`: the `_uuid` of the node whose `_id` this is
 

@@ -1,11 +1,11 @@
 """Temporary tables, which let SQL read rows that were made in Python."""
 
 import itertools
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from graphalgo.errors import StoreError
-from graphalgo.store.connection import Store
+from graphalgo.store.connection import Bindings, Store
 
 
 class Scratch:
@@ -18,22 +18,33 @@ class Scratch:
 
     def fill(self, width: int, rows: Iterable[Sequence[object]]) -> str:
         """The name of a table that holds the rows until it is released."""
+        rest = iter(rows)
+        first = list(itertools.islice(rest, 1))  # this may train, which must not happen inside a transaction
+        with self._lending(width) as (table, insert):
+            self._store.execute_many(f"{insert} VALUES ({', '.join('?' * width)})", itertools.chain(first, rest))
+        return table
+
+    def select(self, width: int, query: str, bindings: Bindings) -> str:
+        """The same, for the rows of a query."""
+        with self._lending(width) as (table, insert):
+            self._store.execute(f"{insert} {query}", bindings)
+        return table
+
+    @contextmanager
+    def _lending(self, width: int) -> Iterator[tuple[str, str]]:
+        """An empty table, and the start of an INSERT into it."""
         names = (f"temp.rows_{width}_{number}" for number in itertools.count())
         table = next(name for name in names if name not in self._lent)
         columns = ", ".join(f"c{column}" for column in range(width))
         self._lent.add(table)  # first, since making the rows may borrow a table too
         try:
-            rest = iter(rows)
-            first = list(itertools.islice(rest, 1))  # this may train, which must not happen inside a transaction
             with self._store.transaction(write=False):
                 self._store.execute(f"CREATE TABLE IF NOT EXISTS {table} (_row INTEGER PRIMARY KEY, {columns})")
                 self._store.execute(f"DELETE FROM {table}")  # a rollback may have undone its release
-                insert = f"INSERT INTO {table} ({columns}) VALUES ({', '.join('?' * width)})"
-                self._store.execute_many(insert, itertools.chain(first, rest))
+                yield table, f"INSERT INTO {table} ({columns})"
         except BaseException:
             self._lent.remove(table)
             raise
-        return table
 
     def release(self, table: str) -> None:
         self._lent.remove(table)

@@ -44,7 +44,7 @@ class PropertyType:
 
 
 def _integer(low: int, high: int, value: Any) -> int | str:
-    is_number = isinstance(value, numbers.Real | np.bool_)
+    is_number = type(value) is int or isinstance(value, numbers.Real | np.bool_)  # the first is far quicker to test
     if not is_number or value % 1:
         raise TypeError
     if not low <= int(value) < high:
@@ -54,7 +54,7 @@ def _integer(low: int, high: int, value: Any) -> int | str:
 
 
 def _double(value: Any) -> float:
-    if not isinstance(value, numbers.Real):
+    if not isinstance(value, float | int | numbers.Real):  # the first two are far quicker to test
         raise TypeError
     if math.isnan(value):
         raise ValueError("write null for a missing value")  # SQLite would make it null without a word
