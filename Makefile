@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test bench paper
+.PHONY: demo test soak bench paper
 
 # make demo, or make demo GRAPH=edges.csv, perhaps with OPTIONS='{from: 3, to: 5}'
 demo: .venv/installed
@@ -20,6 +20,10 @@ test: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/pytest
+
+# The tests of faults and bad input, with many more seeds: about 20 minutes
+soak: .venv/installed-dev
+	GRAPHALGO_SOAK=1 $(BIN)/pytest tests/test_faults.py tests/test_generated.py
 
 # make bench ARGS="speed --line PATH"; see docs/benchmarks.md
 bench: .venv/installed-dev

@@ -1,10 +1,12 @@
 """Replaces a file all at once or not at all."""
 
 import os
+import platform
 import secrets
 import shutil
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -54,7 +56,15 @@ def _is_device(path: Path) -> bool:
 
 
 def _draft(target: Path) -> Path:
-    return target.with_name(f".graphalgo-{secrets.token_hex(6)}.tmp")
+    """Its name tells whose it is, so that those which killed processes have left in the folder can go."""
+    ours = f".graphalgo-{zlib.crc32(os.fsencode(platform.node())):08x}"
+    for left in target.parent.glob(f"{ours}-*-*.tmp"):
+        import psutil
+
+        with suppress(OSError, ValueError, OverflowError):
+            if not psutil.pid_exists(int(left.name.split("-")[2])):
+                left.unlink()
+    return target.with_name(f"{ours}-{os.getpid()}-{secrets.token_hex(4)}.tmp")
 
 
 @contextmanager
