@@ -13,7 +13,7 @@ from benchmarks.programs import GRAPHALGO, ORDERS, SAMPLES, SEEDS, THREADS, meas
 from benchmarks.report import header, row
 from graphalgo.kernels import skipgram
 
-ROUNDS = 150  # on YouTube's 77K nodes, so many make the sparsifier most of the memory
+ROUNDS = 150
 VISITS = 32, 64, 128
 
 
@@ -82,22 +82,29 @@ def cluster_line(options, folder):
     )
 
 
+def _memory(dataset, params, folder):
+    header("one process", "limit", "largest worker", "client", "estimate", "same bytes", "GB moved", "by the formula")
+    stored, params = _stored(dataset, folder), params | {"threads": THREADS}
+    alone, expected = _run(stored, "netsmf", params)
+    with loopback(folder) as cluster:
+        cluster.add_workers(4, memory=f"{alone.megabytes / 3:.0f}MB")
+        params |= {"cluster": cluster.address}
+        (client, digest), estimate = _run(stored, "netsmf", params), _estimate(stored, "netsmf", params)
+        peaks = alone.megabytes, alone.megabytes / 3, max(map(_peak, cluster.workers.values())), client.megabytes
+        moved = _moved(cluster) / 1e9, estimate["moved_bytes"] / 1e9
+        row(*map(round, peaks), estimate["worker_memory_bytes"] // 10**6, digest == expected, *moved)
+    print(f"\nIt took {alone.seconds:.0f} s in one process, and {client.seconds:.0f} s on the workers.")
+
+
 def cluster_memory(options, folder):
-    """NetSMF on 4 workers, each limited to a third of what the run takes in one process. Peaks in MB."""
-    graphs = {"YouTube": (Dataset(DATA / "youtube_77k"), {"rounds": ROUNDS})}
-    graphs |= {"large": (Dataset(options.large), {})} if options.large else {}
-    header("graph", "one process", "limit", "largest worker", "client", "same bytes", "GB moved", "by the formula")
-    for name, (dataset, params) in graphs.items():
-        stored, own = _stored(dataset, folder), folder / name
-        alone, expected = _run(stored, "netsmf", params | {"threads": THREADS})
-        own.mkdir()
-        with loopback(own) as cluster:
-            cluster.add_workers(4, memory=f"{alone.megabytes / 3:.0f}MB")
-            params = params | {"threads": THREADS, "cluster": cluster.address}
-            client, digest = _run(stored, "netsmf", params)
-            peaks = [alone.megabytes, alone.megabytes / 3, max(map(_peak, cluster.workers.values())), client.megabytes]
-            moved = _moved(cluster) / 1e9, _estimate(stored, "netsmf", params)["moved_bytes"] / 1e9
-            row(name, *map(round, peaks), digest == expected, *moved)
+    """NetSMF of the large graph on 4 workers, each limited to a third of the peak of one process. Sizes in MB."""
+    if options.large:
+        _memory(Dataset(options.large), {}, folder)
+
+
+def cluster_sparsifier(options, folder):
+    """The same for YouTube's 77K nodes, with so many rounds that the sparsifier is most of the memory."""
+    _memory(Dataset(DATA / "youtube_77k"), {"rounds": ROUNDS}, folder)
 
 
 def cluster_visits(options, folder):
@@ -120,4 +127,4 @@ def _sweeps_of(visit):
     return lambda lesson, rows, *_, **__: round(lesson.samples / (visit * rows))
 
 
-JOBS = cluster_netsmf, cluster_line, cluster_memory, cluster_visits
+JOBS = cluster_netsmf, cluster_line, cluster_memory, cluster_sparsifier, cluster_visits

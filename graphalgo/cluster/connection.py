@@ -1,6 +1,7 @@
 """Reaches or starts a scheduler, and checks that its cluster can run this graphalgo."""
 
 import asyncio
+import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -8,12 +9,14 @@ from typing import Any
 
 from distributed import Client, Security
 from distributed.comm import connect
+from distributed.utils import silence_logging_cmgr
 
 from graphalgo.cluster import LOCAL, local
 from graphalgo.cluster.task import check_release, release
-from graphalgo.errors import AlgorithmError, ParameterError, excerpt, quoted
+from graphalgo.errors import AlgorithmError, ParameterError, printable, quoted
 
 _CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 4, 5
+_LONGEST_CAUSE = 200
 
 
 @contextmanager
@@ -23,6 +26,7 @@ def connected(cluster: Any, threads: int) -> Iterator[Client]:
         if cluster == LOCAL:
             client = exits.enter_context(local.started(threads))
         elif isinstance(cluster, str):
+            exits.enter_context(silence_logging_cmgr(logging.CRITICAL))  # failures become errors of our own
             client = exits.enter_context(_reach(cluster))
         elif isinstance(cluster, Client) and cluster.status == "running" and not cluster.asynchronous:
             client = cluster
@@ -46,7 +50,7 @@ def _reach(address: str) -> Client:
             pool.submit(asyncio.run, greet()).result()
         return Client(address, set_as_default=False)
     except Exception as error:  # whatever answers at that port may say anything
-        cause = excerpt(str(error.__cause__ or error).rpartition(">: ")[2]) or "it does not answer"
+        cause = printable(str(error.__cause__ or error).rpartition(">: ")[2][:_LONGEST_CAUSE]) or "it does not answer"
         raise AlgorithmError(f"no Dask scheduler could be reached at {quoted(address)}: {cause}") from error
 
 
