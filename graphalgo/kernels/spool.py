@@ -16,7 +16,7 @@ _SHELF_BYTES, _MOST_SHELVES = 1 << 23, 512
 class Spool:
     """Rows are set once each, in any order, and then read in slices. A row that was never set is zeros.
 
-    The file has a shelf for each run of rows. A shelf fills in the order of arrival, and is sorted when it is read.
+    The file has a shelf for each run of rows. A shelf fills in the order of arrival, and is read whole.
 
     >>> spool = Spool(4, 1)
     >>> spool[np.array([3, 0])] = np.array([[3], [7]], np.float32)
@@ -27,9 +27,9 @@ class Spool:
     def __init__(self, rows: int, dimension: int) -> None:
         self.shape = rows, dimension
         self._side = max(_SHELF_BYTES // (4 * dimension), -(-rows // _MOST_SHELVES), 1)
-        self._arrivals = np.empty(rows, np.int32)  # the row that stands in each place of the file
+        self._places = np.full(rows, -1, np.int32)  # of each row, on its shelf
         self._filled = [0] * -(-rows // self._side)
-        self._last: tuple[int, NDArray[np.float32]] | None = None
+        self._open, self._shelf = -1, np.zeros((min(self._side, rows) + 1, dimension), np.float32)  # ends in zeros
         self._lock = threading.Lock()
         self._file = tempfile.TemporaryFile(prefix="graphalgo-")  # noqa: SIM115  # closed with this object
         weakref.finalize(self, self._file.close)
@@ -43,17 +43,19 @@ class Spool:
         for shelf, chosen in zip(shelves.tolist(), np.split(order, starts)[1:], strict=True):
             values = vectors[chosen]
             with self._lock:
-                place = shelf * self._side + self._filled[shelf]
-                self._arrivals[place : place + len(chosen)] = rows[chosen]
+                filled, self._open = self._filled[shelf], -1
+                self._write(4 * (shelf * self._side + filled) * self.shape[1], values)
+                self._places[rows[chosen]] = np.arange(filled, filled + len(chosen))
                 self._filled[shelf] += len(chosen)
-                self._write(4 * place * self.shape[1], values)
 
     def __getitem__(self, rows: slice) -> NDArray[np.float32]:
         start, stop, _ = rows.indices(len(self))
         vectors = np.empty((max(stop - start, 0), self.shape[1]), np.float32)
         for first in range(start - start % self._side, stop, self._side):
             low, high = max(start, first), min(stop, first + self._side)
-            vectors[low - start : high - start] = self._shelf(first // self._side)[low - first : high - first]
+            with self._lock:
+                self._read(first // self._side)
+                self._shelf.take(self._places[low:high], axis=0, out=vectors[low - start : high - start], mode="wrap")
         return vectors
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[np.float32]:
@@ -70,16 +72,11 @@ class Spool:
                 " set TMPDIR to a folder with room for them"
             ) from None
 
-    def _shelf(self, shelf: int) -> NDArray[np.float32]:
-        with self._lock:
-            if not self._last or self._last[0] != shelf:
-                first, dimension = shelf * self._side, self.shape[1]
-                self._file.seek(4 * first * dimension)
-                arrived = np.frombuffer(self._file.read(4 * self._filled[shelf] * dimension), np.float32)
-                vectors = np.zeros((min(self._side, len(self) - first), dimension), np.float32)
-                vectors[self._arrivals[first : first + self._filled[shelf]] - first] = arrived.reshape(-1, dimension)
-                self._last = shelf, vectors
-            return self._last[1]
+    def _read(self, shelf: int) -> None:
+        if shelf != self._open:
+            self._file.seek(4 * shelf * self._side * self.shape[1])
+            self._file.readinto(self._shelf[: self._filled[shelf]].reshape(-1).data)
+            self._open = shelf
 
 
 Vectors = NDArray[np.float32] | Spool
