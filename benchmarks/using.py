@@ -107,7 +107,7 @@ def folded(dataset, algorithm):
         return micro_f1(name, new), micro_f1("whole", new), seconds
 
     [(_, retraining)] = _best(2, lambda: embedding.write(db={"property": "whole"}))
-    ours, theirs, seconds = zip(*map(trial, range(3)), strict=True)
+    ours, theirs, seconds = zip(*map(trial, range(10, 13)), strict=True)
     return float(np.mean(ours)), float(np.mean(theirs)), min(seconds), retraining
 
 

@@ -38,6 +38,11 @@ def test_statistics_heed_ids_and_not_limit(db):
     assert list(graphalgo.connect().algo("degree").stats()) == [{"total_degree": 0, "average_degree": None}]
 
 
+def test_a_second_alias_has_the_statistics(db):
+    top, totals = db.query("algo(degree).params({order: desc, limit: 1}) as top, totals return top, totals").tables
+    assert (list(top), totals[0]["total_degree"]) == ([{"_uuid": 2, "degree": 4}], 8)
+
+
 def test_writeback(db):
     db.load_nodes(["x,y"], schema="other")
     [task] = db.algo("degree").params(order="desc").write(file={"filename": "d"}, db={"property": "d"})

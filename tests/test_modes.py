@@ -194,6 +194,7 @@ def test_lte_keeps_a_projection_until_any_program_changes_the_graph(monkeypatch)
     db, reads, read = graph("a b 1 / b c 2", path="g.db"), [], projection._add_edges
     monkeypatch.setattr(projection, "_add_edges", lambda *given, **named: reads.append(1) or read(*given, **named))
     db.query("LTE().edge_property(@default.weight)")
+    assert len(reads) == 1
     before, _ = embed(db)
     db.algo("line").write(db={"property": "v"})
     assert same(embed(db)[0], before)

@@ -10,6 +10,8 @@ from support import cliques, graph
 
 import graphalgo
 from graphalgo.engine import stored
+from graphalgo.kernels.measures import DISTANCE
+from graphalgo.kernels.nearest import nearest_to
 
 
 def points(values, path=":memory:", type_="float[]", **more):
@@ -140,12 +142,52 @@ def test_vectors_stay_in_memory_until_anything_changes(monkeypatch):
     assert not nearest()
 
 
+def test_vectors_in_memory_follow_every_statement():
+    db = points([[1, 0], [1, 1], [0, 1]])
+    ask = "algo(similarity).params({ids: 'n0'}) as s return s.node2_id as n"
+    change = "update().nodes({_id == 'n2'}).set({v: [9, 1]})"
+
+    def nearest():
+        return [row["n"] for row in db.query(ask)]
+
+    assert nearest() == ["n1"]
+    with pytest.raises(graphalgo.Error, match="n0"):
+        db.query(f"{change} as u insert().into(@default).nodes({{_id: 'n0'}}) as again return again")
+    assert nearest() == ["n1"]
+    db.query(change)
+    assert nearest() == ["n2", "n1"]
+    db.query("delete().nodes({_id == 'n1'})")
+    assert nearest() == ["n2"]
+    db.query("drop().node_property(@default.v); create().node_property(@default, 'v', 'float[]')")
+    with pytest.raises(graphalgo.DataError, match="no node has a vector"):
+        nearest()
+
+
+def test_parameters_and_filters_may_come_from_earlier_rows():
+    db = points([[1, 0], [1, 1], [0, 1], [-1, 3]])
+    rows = db.query(
+        "find().nodes({_uuid < 4}) as n"
+        " algo(similarity).params({ids: n._id, top_limit: 1}).node_filter({_uuid > n._uuid}).stream() as s"
+        " return n._id as a, s.node2_id as b"
+    )
+    assert [(row["a"], row["b"]) for row in rows] == [("n0", "n1"), ("n1", "n2"), ("n2", "n3")]
+
+
+def test_one_node_is_shared_among_threads():
+    values = np.random.default_rng(3).integers(3, size=(70_000, 64)).astype(np.float32)  # with many ties
+    everyone = np.arange(len(values), dtype=np.int32)
+    found = nearest_to(everyone[:1], values, DISTANCE, everyone, 50, -np.inf, 3)
+    assert found.second.tolist() == ((values - values[0]) ** 2).sum(axis=1).argsort(kind="stable")[1:51].tolist()
+
+
 def test_knn_votes_and_lists_its_neighbours():
     values = [[1, 0], [9, 1], [8, 2], [7, 3], [6, 4], [5, 5], [-1, 0]]
     db = points(values, kind=["string", "own", None, "b", "a,a", "a,a", "b", "a,a"])
     call = db.algo("knn").params(node_id=1, target_schema_property="kind")
     votes = [tuple(call.params(top_k=k).run()[0].values()) for k in (1, 2, 4, 5, 99)]
     assert votes == [(None, 0), ("b", 1), ("a,a", 2), ("b", 2), ("a,a", 3)]
+    vote, near = db.query("algo(knn).params({id: 'n0', label: kind, top_k: 2}) as v, n return v, n").tables
+    assert (list(vote), [row["node"] for row in near]) == ([{"attribute_value": "b", "count": 1}], [2, 3])
     call.params(top_k=2).node_filter("_uuid > 5").write(file={"filename": "k"})
     assert Path("k").read_text() == f"b\nn5,{5 / 50**0.5}\nn6,-1.0\n"
 

@@ -31,7 +31,7 @@ from graphalgo.kernels.panels import to_unit_length
 
 _EXAMPLES = 4096  # the most nodes that the map is fitted on
 _RIDGE = 0.1  # how firmly the map is held to the identity, relative to what the examples say of a typical direction
-_DAMPING = 0.5  # a neighbour counts by its edge's weight over this power of its degree
+_DAMPING = 1 / 3  # a neighbour counts by its edge's weight over this power of its degree
 
 Rows = NDArray[np.floating]
 
@@ -56,7 +56,7 @@ def fold_in(graph: CSR, params: Params, job: Job) -> Tables:
     elif known.any():
         with threadpool_limits(1):  # for the same bytes on any number
             mapping = _fitted(graph, job.vectors, np.random.default_rng(params.seed % 2**64))
-            directions = _unit(_spread(graph, job.vectors, new, job) @ mapping)
+            directions = _unit(_spread(graph, job.vectors, job)[np.searchsorted(np.flatnonzero(~known), new)] @ mapping)
         vectors[:] = directions * np.median(job.vectors.lengths[known])
     if lost := np.count_nonzero(~vectors.any(axis=1)):
         job.notice(f"gave zeros to {counted(int(lost), 'node')} with no path to a node that has a vector")
@@ -76,32 +76,34 @@ def _links(graph: CSR, nodes: NDArray[np.intp]) -> csr_array:
     return rows
 
 
-def _means(links: csr_array, vectors: StoredVectors) -> Rows:
-    """The direction of the mean of the neighbours' directions."""
+def _sums(links: csr_array, vectors: StoredVectors) -> Rows:
+    """Of the neighbours' directions."""
     lengths = vectors.lengths[links.indices]
     shares = (links.data / np.where(lengths > 0, lengths, np.inf)).astype(vectors.values.dtype)
-    return _unit(csr_array((shares, links.indices, links.indptr), shape=links.shape) @ vectors.values)
+    return np.array(csr_array((shares, links.indices, links.indptr), shape=links.shape) @ vectors.values, np.float64)
 
 
 def _fitted(graph: CSR, vectors: StoredVectors, rng: np.random.Generator) -> Rows:
     old = np.flatnonzero(vectors.lengths)
     old = rng.choice(old, min(len(old), _EXAMPLES), replace=False)
-    means = _means(_links(graph, old), vectors).astype(np.float64)
+    means = _unit(_sums(_links(graph, old), vectors))
     ridge = (1 + _RIDGE * len(old) / means.shape[1]) * np.eye(means.shape[1])
     return np.linalg.solve(means.T @ means + ridge, means.T @ vectors.units(old) + ridge)
 
 
-def _spread(graph: CSR, vectors: StoredVectors, new: NDArray[np.intp], job: Job) -> Rows:
-    """The new nodes' means. One with only new neighbours takes the mean of those that are nearer to an old node."""
-    links = _links(graph, new)
-    means, among = _means(links, vectors).astype(np.float64), links[:, new]
+def _spread(graph: CSR, vectors: StoredVectors, job: Job) -> Rows:
+    """A mean for each node with no direction. Those with only such neighbours are reached in waves from the rest."""
+    blank = np.flatnonzero(vectors.lengths == 0)
+    links = _links(graph, blank)
+    direct, among = _sums(links, vectors), links[:, blank]
+    means = _unit(direct.copy())
     done = np.count_nonzero(means, axis=1) > 0
     wave, count = among[np.flatnonzero(done)], np.count_nonzero(done)
     while len(nodes := np.unique(wave.indices[~done[wave.indices]])):
         wave, count = among[nodes], count + len(nodes)
         means[nodes], done[nodes] = _unit(wave @ means), True
-        job.progress(int(count), len(new))
-    return means
+        job.progress(int(count), len(blank))
+    return _unit(direct + among @ means)  # now that all have one, they heed each other too
 
 
 FOLD_IN = Algorithm(

@@ -9,7 +9,7 @@ from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, LabelParams, Nee
 from graphalgo.algorithms.interface import labels_in
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.measures import COSINE
-from graphalgo.kernels.nearest import Search
+from graphalgo.kernels.nearest import nearest_to
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,7 @@ def knn(graph: CSR, params: Params, job: Job) -> Tables:
     allowed = job.vectors.present if job.candidates is None else job.vectors.present & job.candidates
     candidates, size = np.flatnonzero(allowed).astype(np.int32), min(params.top_k, graph.n)
     with announcing_compilation(job.notice):
-        nearest = Search(job.vectors.values, COSINE, candidates, 1, size).best(job.chosen, size, -np.inf)
+        nearest = nearest_to(job.chosen, job.vectors.values, COSINE, candidates, size, -np.inf, job.threads)
     # Of labels that tie, a Counter gives the one that it met first.
     vote = Counter(label for node in nearest.second.tolist() for label in labels_in(job.labels[node])).most_common(1)
     if not vote:

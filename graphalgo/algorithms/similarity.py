@@ -23,7 +23,7 @@ from graphalgo.algorithms.teams import team_for
 from graphalgo.errors import counted
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.measures import COSINE, DISTANCE, PEARSON
-from graphalgo.kernels.nearest import Advance, Nodes, Search
+from graphalgo.kernels.nearest import Advance, Nodes, Search, nearest_to
 from graphalgo.kernels.overlaps import Overlaps
 from graphalgo.kernels.panels import pieces
 from graphalgo.kernels.ranking import Pairs
@@ -102,6 +102,9 @@ def _groups(graph: CSR, job: Job) -> tuple[Nodes, Nodes]:
 
 def _search(graph: CSR, params: Params, job: Job, nodes: Nodes, candidates: Nodes, size: int) -> list[Pairs]:
     search: Search | Overlaps
+    floor = -np.inf if _MEASURES.get(params.type) == DISTANCE else _ABOVE_ZERO
+    if job.vectors and len(nodes) == 1 and job.others is None:
+        return [nearest_to(nodes, job.vectors.values, _MEASURES[params.type], candidates, size, floor, job.threads)]
     if job.vectors:
         search = Search(job.vectors.values, _MEASURES[params.type], candidates, len(nodes), size)
     else:
@@ -110,7 +113,7 @@ def _search(graph: CSR, params: Params, job: Job, nodes: Nodes, candidates: Node
 
     def compare(some: Nodes, advance: Advance) -> Pairs:
         if job.others is None:
-            return search.best(some, size, -np.inf if _MEASURES.get(params.type) == DISTANCE else _ABOVE_ZERO, advance)
+            return search.best(some, size, floor, advance)
         first, second = np.repeat(some, len(candidates)), np.tile(candidates, len(some))
         distinct = first != second
         return Pairs(first[distinct], second[distinct], search.scores(some).ravel()[distinct])

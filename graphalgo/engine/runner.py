@@ -21,6 +21,8 @@ from graphalgo.kernels.spool import Vectors
 from graphalgo.store.catalog import Catalog
 from graphalgo.store.types import PropertyType
 
+_TRIFLE = 1 << 22  # bytes; for less, it is not worth asking the system what is free
+
 
 def tables_of(algorithm: Algorithm[Any]) -> tuple[Table, ...]:
     """None if it gives walks."""
@@ -130,8 +132,8 @@ class Run:
                 monitor.progress(name, last[1], last[1])
 
     def _check_memory(self) -> None:
-        needed, free = self.estimate().memory, machine.available_memory()
-        if needed <= free:
+        needed = self.estimate().memory
+        if needed < _TRIFLE or needed <= (free := machine.available_memory()):
             return
         settings = chain(self.algorithm.smaller(self.projection.graph, self.params), self._narrower())
         hint = next((f"; {setting} would fit" for setting, memory in settings if memory <= free), "")

@@ -1,6 +1,7 @@
 """Exact nearest vectors. For many nodes at once, rough scores rule out nearly all pairs, a tile at a time."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from graphalgo.kernels.ranking import Heaps, Pairs, heaps, offer, ranked
 
 _CACHED = 1 << 16  # numbers of the candidates that meet all the nodes of a block in turn
 _STRETCH = 1 << 24  # numbers of the candidates in one call
+_THREAD = 1 << 21  # numbers that are worth starting a thread for
 _FEW = 24  # for no more nodes than this, making the screen costs more than it saves
 _SELECTIVE = 16  # nor does it pay unless there are so many candidates for each that is kept
 
@@ -68,6 +70,22 @@ class Search:
         readied, squares = np.empty((len(nodes), self._values.shape[1])), np.empty(len(nodes))
         _ready_rows(self._measure, self._values, nodes, readied, squares)
         return readied, squares
+
+
+def nearest_to(
+    node: Nodes, values: NDArray[Any], measure: int, candidates: Nodes, size: int, floor: float, threads: int
+) -> Pairs:
+    """`Search.best` for an array of one node. That waits on memory alone, so each thread reads a part."""
+
+    def best_of(part: Nodes) -> Pairs:
+        return Search(values, measure, part, 1, size).best(node, min(size, len(part)), floor)
+
+    own, *others = np.array_split(candidates, min(threads, len(candidates) * values.shape[1] // _THREAD + 1))
+    with ThreadPoolExecutor(threads) as pool:
+        rest = pool.map(best_of, others)
+        first, second, scores = map(np.concatenate, zip(best_of(own), *rest, strict=True))
+    order = np.lexsort((second, -scores))[:size]
+    return Pairs(first[order], second[order], scores[order])
 
 
 @kernel
