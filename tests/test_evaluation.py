@@ -38,6 +38,9 @@ def test_classify_labels_the_rest(wrap):
     db.load_nodes({"_id": f"{side}{at}", "label": wrap(side)} for side in "ab" for at in range(9))
     db.algo("netmf").params(dimension=2).write(db={"property": "v"})
     before = column(db, "label")
+    for _ in range(2):  # its own predictions are replaced without asking, and are not taken for vectors
+        db.algo("classify").write(db={"property": "guess"})
+    assert column(db, "guess") == dict.fromkeys(before) | {"a9": wrap("a"), "b9": wrap("b")}
     [task] = db.algo("classify").params(train_ratio=0.7).write(file={"filename": "p"}, db={"property": "label"})
     assert task["result"]["micro_f1"] == 1 > 0.5 >= task["result"]["baseline_micro_f1"]
     assert column(db, "label") == before | {"a9": wrap("a"), "b9": wrap("b")}

@@ -54,8 +54,11 @@ class Projection:
 
 def project(session: Session, catalog: Catalog, needs: Needs, part: Part) -> Projection:
     """Call inside a transaction. The bare nodes are always kept for the next run, and the edges if LTE() says so."""
-    store, revision = session.store, session.store.revision
+    store, revision, version = session.store, session.store.revision, session.store.version
     session.kept = {key: kept for key, kept in session.kept.items() if kept.revision == revision}
+    for kept in session.kept.values():
+        if kept.version != version:
+            kept.version, kept.values = version, {}
     terms = [] if needs.edges == "none" else _weight_terms(catalog, needs.weights)
     used = [found for term in terms for found in term]
     whole = part.nodes is None and part.edges is None
@@ -68,7 +71,7 @@ def project(session: Session, catalog: Catalog, needs: Needs, part: Part) -> Pro
     marked = all(found.lte for found in used) and any(found.lte for found in catalog.properties("edge"))
     # A revision that is undone will be counted again, for other changes.
     if whole and (marked or needs.edges == "none") and not store.writing:
-        session.kept[key] = projection
+        session.kept[key], projection.version = projection, version
     return projection
 
 

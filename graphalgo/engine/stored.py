@@ -25,6 +25,8 @@ def vectors(session: Session, catalog: Catalog, named: Named) -> StoredVectors:
     properties = properties_named(catalog, "node", named) or _the_embedding(catalog, named.parameter)
     if len({found.name for found in properties}) > 1 or properties[0].type.family == "number":
         terms = numeric_terms(catalog, "node", named)
+        if len(terms) < 2:
+            raise ParameterError(f"{properties[0]} is one number; a vector needs two or more", named.parameter)
         return _kept(session, catalog, "vectors", properties, lambda uuids: _from_numbers(session.store, terms))
     for found in properties:
         if found.type.family not in ("string", "list") or "string" in found.type.name.removeprefix("string"):
@@ -55,8 +57,6 @@ def _kept(
 ) -> T:
     """What `read` gives for all the `_uuid`s. It stays in memory until anything in the file changes."""
     nodes = project(session, catalog, Needs(), Part())
-    if nodes.version != (version := session.store.version):
-        nodes.version, nodes.values = version, {}
     key = (role, *(found.id for found in properties))
     if key not in nodes.values:
         nodes.values[key] = read(nodes.uuids)

@@ -97,7 +97,7 @@ class PropertyTarget(Checked):
             for schema in catalog.schemas("node").values():
                 existing = schema.properties.get(self.property)
                 found = existing or catalog.add_property(schema, self.property, kind, vectors=vectors)
-                catalog.mark(found, "computed", schema.id not in mixed)
+                catalog.mark(found, "computed", schema.id not in mixed and (vectors or kind.name != "string"))
             if whole:
                 elements.clear_values(store, found)
             alive = np.isin(uuids, nodes)

@@ -77,7 +77,10 @@ def _check_property(run: Run, db: PropertyTarget, table: Table) -> None:
 def _types(run: Run, table: Table) -> Sequence[str]:
     """Those that the property may have."""
     kind = table.columns[table.stored]
-    return VECTOR_TYPES if kind == "vector" else [run.label_type.name if kind == "label" and run.label_type else kind]
+    if kind == "label" and run.label_type:
+        kind = run.label_type.name
+    # A `string` that an algorithm wrote is taken for a vector, so other text is better off as `text`.
+    return VECTOR_TYPES if kind == "vector" else ("text", "string") if kind == "string" else (kind,)
 
 
 def _write_property(run: Run, db: PropertyTarget, table: Table, columns: Columns) -> int:
