@@ -219,3 +219,10 @@ def test_k_means_in_every_mode():
     ):
         with pytest.raises(graphalgo.ParameterError, match=message):
             db.algo("k_means").params(params).run()
+
+
+@pytest.mark.parametrize("algorithm", ["similarity", "k_means", "fold_in", "degree"])
+def test_a_graph_with_no_nodes_gives_no_rows(db, algorithm):
+    db.query("create().node_property(@default, 'v', 'float[]')")
+    db.algo(algorithm).write(file={"filename": "out"})
+    assert (list(db.algo(algorithm).run()), Path("out").read_text()) == ([], "")

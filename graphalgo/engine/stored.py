@@ -110,7 +110,9 @@ def _from_lists(store: Store, properties: Sequence[Property], uuids: NDArray[np.
         block = numbers.reshape(len(rows), -1)
         _check_finite(store, properties[0], block, rows)
         values[rows], present[rows] = block, True
-    if len(uuids) and not present.any():
+    if not len(uuids):
+        return StoredVectors(np.empty((0, 1), values.dtype), present)
+    if not present.any():
         raise DataError(f"no node has a vector in {name}")
     return StoredVectors(values, present)
 

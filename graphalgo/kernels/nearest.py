@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -21,6 +21,17 @@ _SELECTIVE = 16  # nor does it pay unless there are so many candidates for each 
 
 Nodes = NDArray[np.int32]
 Advance = Callable[[float], None]
+
+
+class _Asked(NamedTuple):
+    """Some nodes, readied for `exact`, and what they are compared with."""
+
+    measure: int
+    values: NDArray[Any]
+    nodes: Nodes
+    readied: NDArray[np.float64]
+    squares: NDArray[np.float64]
+    candidates: Nodes
 
 
 class Search:
@@ -43,33 +54,31 @@ class Search:
 
     def best(self, nodes: Nodes, size: int, floor: float, advance: Advance = lambda done: None) -> Pairs:
         """For each node, up to `size` other candidates that score at least `floor`, best first."""
-        values, measure, candidates = self._values, self._measure, self._candidates
-        best, readied, squares = heaps(len(nodes), size, floor), *self._readied(nodes)
-        if measure != DISTANCE and floor > 0:
-            best.bars[squares == 0] = np.inf  # all of its scores are 0
+        asked, best, count = self._asked(nodes), heaps(len(nodes), size, floor), len(self._candidates)
+        if self._measure != DISTANCE and floor > 0:
+            best.bars[asked.squares == 0] = np.inf  # all of its scores are 0
         if self._screen:
-            lanes, offsets = self._screen.across(values, nodes)
-            rough = lanes, offsets, self._screen.gain, *self._placed
-        step = max(_STRETCH // values.shape[1] // (1 if self._screen else max(len(nodes), 1)) // DOWN, 1) * DOWN
-        for piece in pieces(len(candidates), step):
-            given = measure, values, nodes, readied, squares, candidates, piece.start, piece.stop, best
+            lanes, offsets = self._screen.across(self._values, nodes)
+        rows = _STRETCH // self._values.shape[1] // (1 if self._screen else max(len(nodes), 1))
+        for piece in pieces(count, max(rows // DOWN, 1) * DOWN):
             if self._screen:
-                _screened(*given, *rough)
+                _screened(asked, piece.start, piece.stop, best, lanes, offsets, self._screen.gain, *self._placed)
             else:
-                _plain(*given)
-            advance(piece.stop / len(candidates))
+                _plain(asked, piece.start, piece.stop, best)
+            advance(piece.stop / count)
         return ranked(best, nodes)
 
     def scores(self, nodes: Nodes) -> NDArray[np.float64]:
         """A row for each node, and a column for each candidate."""
         out = np.empty((len(nodes), len(self._candidates)))
-        _all(self._measure, self._values, *self._readied(nodes), self._candidates, out)
+        _all(self._asked(nodes), out)
         return out
 
-    def _readied(self, nodes: Nodes) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _asked(self, nodes: Nodes) -> _Asked:
         readied, squares = np.empty((len(nodes), self._values.shape[1])), np.empty(len(nodes))
-        _ready_rows(self._measure, self._values, nodes, readied, squares)
-        return readied, squares
+        asked = _Asked(self._measure, self._values, nodes, readied, squares, self._candidates)
+        _ready(asked)
+        return asked
 
 
 def nearest_to(
@@ -89,30 +98,22 @@ def nearest_to(
 
 
 @kernel
-def _ready_rows(measure: int, values: Any, nodes: Nodes, readied: Any, squares: Any) -> None:
-    for row in range(len(nodes)):
-        squares[row] = ready(measure, values[nodes[row]], readied[row])
+def _ready(asked: _Asked) -> None:
+    for row, node in enumerate(asked.nodes):
+        asked.squares[row] = ready(asked.measure, asked.values[node], asked.readied[row])
 
 
 @kernel
-def _all(measure: int, values: Any, readied: Any, squares: Any, candidates: Nodes, out: Any) -> None:
+def _all(asked: _Asked, out: Any) -> None:
+    measure, values, nodes, readied, squares, candidates = asked
     for at in range(len(candidates)):
-        for row in range(len(readied)):
+        for row in range(len(nodes)):
             out[row, at] = exact(measure, readied[row], squares[row], values[candidates[at]])
 
 
 @kernel
-def _plain(
-    measure: int,
-    values: Any,
-    nodes: Nodes,
-    readied: Any,
-    squares: Any,
-    candidates: Nodes,
-    start: int,
-    stop: int,
-    best: Heaps,
-) -> None:
+def _plain(asked: _Asked, start: int, stop: int, best: Heaps) -> None:
+    measure, values, nodes, readied, squares, candidates = asked
     for other in candidates[start:stop]:
         for row in range(len(nodes)):
             score = exact(measure, readied[row], squares[row], values[other])
@@ -122,21 +123,9 @@ def _plain(
 
 @kernel
 def _screened(
-    measure: int,
-    values: Any,
-    nodes: Nodes,
-    readied: Any,
-    squares: Any,
-    candidates: Nodes,
-    start: int,
-    stop: int,
-    best: Heaps,
-    lanes: Any,
-    offsets: Any,
-    gain: float,
-    placed: Any,
-    shifts: Any,
+    asked: _Asked, start: int, stop: int, best: Heaps, lanes: Any, offsets: Any, gain: float, placed: Any, shifts: Any
 ) -> None:
+    measure, values, nodes, readied, squares, candidates = asked
     dimension = values.shape[1]
     bars = np.full(len(lanes) * ACROSS, np.inf, np.float32)
     scores, reached = np.empty(DOWN * ACROSS, np.float32), np.empty(DOWN, np.int64)
