@@ -67,6 +67,8 @@ def text(context: Context, expression: syntax.Expression) -> str:
 
 
 def row_count(context: Context, expression: syntax.Expression, least: int) -> int:
+    if names := syntax.mentions(expression):
+        raise QueryError(f"expected a number or a $parameter; {quoted(min(names))} cannot stand here", expression.at)
     value = evaluate(context, expression)
     if not isinstance(value, Integral) or not least <= int(value) < 2**63:
         raise QueryError(f"expected a whole number of at least {least}, not {quoted(value)}", expression.at)

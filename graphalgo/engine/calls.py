@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from graphalgo.engine.fields import alike, field, first_of, loosened
+from graphalgo.engine.fields import alike, as_time, entry_reader, field, first_of, loosened
 from graphalgo.engine.functions import FUNCTIONS, Function, whole
 from graphalgo.engine.program import Program
-from graphalgo.engine.values import ANY, NULL, Type, Value, list_of, type_of
+from graphalgo.engine.values import ANY, Type, Value, list_of, type_of
 from graphalgo.errors import DataError, Place, QueryError, counted, quoted, unknown
 from graphalgo.store.types import TYPES
 
@@ -20,7 +20,7 @@ _PYTHON = {"number": (int, float), "string": (str,), "list": (list,), "map": (di
 def expect(program: Program, value: Value, families: str, user: str, at: Place | None) -> Value:
     """The value, which must be null or of one of the families, joined by |. `user` is what needs it so."""
     allowed = families.split("|")
-    need = f"{user} needs {' or '.join(str(Type(family)) for family in allowed[:3])}"
+    need = f"{user} needs {' or '.join(str(Type(family)) for family in allowed)}"
     if value.type.family in (*allowed, "null"):
         return value
     if value.type != ANY:
@@ -61,6 +61,8 @@ def _matched(program: Program, takes: Sequence[str], values: list[Value]) -> lis
     if list(takes) == ["list", "list"]:
         lists, kind = alike(program, values)
         return [replace(value, type=kind) for value in lists]
+    if list(takes) == ["list", "item"] and values[0].type.item.family == "time":
+        return [values[0], as_time(program, values[1], values[0].type.item, None)]
     if list(takes) == ["list", "item"] and values[1].type.family not in (values[0].type.item.family, "null"):
         return [replace(loosened(program, values[0]), type=list_of(ANY)), loosened(program, values[1])]
     return values
@@ -80,18 +82,11 @@ def _check_count(name: str, count: int, least: int, most: int) -> None:
         raise QueryError(f"{name}() takes {wanted}, not {count}")
 
 
-def as_time(program: Program, value: Value, kind: Type, at: Place | None) -> Value:
-    """In the stored form of that type of time."""
-    if value.type in (kind, NULL) or not kind.stored:
-        return value
-    return program.python(kind.stored.encode, [value], kind, at)
-
-
 def member(program: Program, owner: Value, name: str, at: Place | None) -> Value:
     if owner.type.is_element:
         return field(program, owner, name)
     owner = expect(program, owner, "map|node|edge", f".{name}", at)
-    return program.python(lambda entries: None if entries is None else entries.get(name), [owner], ANY, at)
+    return program.python(entry_reader(program, name), [owner], ANY, at)
 
 
 def index(program: Program, owner: Value, position: Value, at: Place | None) -> Value:

@@ -54,11 +54,17 @@ def ordered(scope: Scope, stream: Stream, clause: syntax.OrderBy) -> Stream:
     """Ties keep the order that they had."""
     stream, keys = stages.settled(stream), []
     for expression, descending in clause.keys:
+        _refuse_literal(expression, "order by")
         value = scope.compiler(stream).value(expression)
         if value.type.family in ("list", "map", "path"):
             raise QueryError(f"rows cannot be ordered by {value.type}; name a part of it", expression.at)
         keys.append(Key(value.sql, "DESC" if descending else "ASC"))
     return replace(stream, order=(*keys, *stream.order))
+
+
+def _refuse_literal(key: syntax.Expression, clause: str) -> None:
+    if isinstance(key, syntax.Literal):
+        raise QueryError(f"{clause} takes an alias or an expression, not a column's number or a name in quotes", key.at)
 
 
 def keys_of(binding: Binding) -> list[Value]:
@@ -86,6 +92,7 @@ def _group(scope: Scope, clause: syntax.GroupBy, later: Sequence[syntax.Clause])
     stream = scope.take(clause, or_latest=True)
     compiler, keys = scope.compiler(stream), []
     for item in clause.items:
+        _refuse_literal(item.value, "group by")
         keys += keys_of(binding := compiler.binding(item.value))
         stream = stream.named((item.value.text,), binding)
         if item.alias and item.alias != item.value:
@@ -112,8 +119,7 @@ def _reach(later: Sequence[syntax.Clause]) -> list[syntax.Clause]:
 
 
 def _uncollect(scope: Scope, clause: syntax.Uncollect) -> Stream:
-    program, outer = scope.program, scope.take(clause)
-    row = RowAtHand(outer)
+    program, row = scope.program, RowAtHand(scope.take(clause))
     compiler, lists = scope.compiler(row.stream), []
     for item in clause.items:
         if item.alias is None:
@@ -132,7 +138,7 @@ def _uncollect(scope: Scope, clause: syntax.Uncollect) -> Stream:
         whole: list[Any] = [value.known[0] if value.known else next(read) for value in lists]
         return zip_longest(*(map(pack, items or ()) for items in whole))
 
-    stream, text = attached(outer, row, lambda: list(map(spelt, rows())), optional=False)
+    stream, text = attached(row, lambda: list(map(spelt, rows())), optional=False)
     for position, (item, value) in enumerate(zip(clause.items, lists, strict=True)):
         stream = stream.named(item.alias and item.alias.name, Value(unspelt(program, text, position), value.type.item))
     return stream

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from graphalgo.engine import results
+from graphalgo.engine.arguments import is_constant
 from graphalgo.engine.commands import command_of
 from graphalgo.engine.context import Context, Session
 from graphalgo.engine.per_row import RowAtHand
@@ -70,9 +71,9 @@ def _check_ending(scope: Scope, last: syntax.Clause) -> None:
 
 
 def _refuse_unused(streams: Sequence[Stream], last: syntax.Chain) -> None:
-    for name in (name for stream in streams for name in stream.own_names):
+    if unused := [name for stream in streams for name in stream.own_names]:
         raise QueryError(
-            f"this makes no use of {quoted(name)}; mention it, or end the statement before with ;", last.at
+            f"this makes no use of {quoted(unused[0])}; mention it, or end the statement before with ;", last.at
         )
 
 
@@ -88,7 +89,14 @@ def _for_each_row(
         return run(scope.program.context, chain)
     row = RowAtHand(stream)
     context, tables = at_row(row.stream, chain), []
-    for cells in _carry_out(scope, lambda: list(stream.rows(row.columns))):
+    rows = _carry_out(scope, lambda: list(row.outer.rows(row.columns)))
+    if len(rows) > 1 and chain.methods[-1].key == "write" and is_constant(context, chain.methods[-1]):
+        raise QueryError(
+            f"this would run for each of {len(rows):,} rows, and each run would replace what the last one wrote;"
+            " collect() them into one list first",
+            chain.at,
+        )
+    for cells in rows:
         row.take(cells)
         tables += run(context, chain)
     return tables

@@ -1,12 +1,13 @@
 """The one expression evaluator: compiles to SQLite, with every user's value bound."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphalgo.engine import calls, fields, operators
 from graphalgo.engine.program import Program, listed
-from graphalgo.engine.values import ANY, NUMBER, Aliases, Binding, Record, Type, Value, list_of
+from graphalgo.engine.values import ANY, NUMBER, Aliases, Binding, Record, Type, Value, alias_key, list_of
 from graphalgo.errors import Place, QueryError, located, quoted, unknown
 from graphalgo.language import syntax
 from graphalgo.language.constants import constant
@@ -23,8 +24,8 @@ class Compiler:
 
     def binding(self, expression: syntax.Expression) -> Binding:
         """Like `value`, but a command's row stays a row."""
-        for key in (getattr(expression, "name", None), id(expression), (expression.text,)):
-            if key in self.aliases and (not isinstance(key, str) or isinstance(expression, syntax.Name)):
+        for key in (alias_key(expression), (expression.text,)):
+            if key in self.aliases:
                 return self.aliases[key]()
         with located(expression.at):
             found = self._compile(expression)
@@ -162,6 +163,11 @@ class Compiler:
             return operators.has_text(program, left, right, at)
         if operator == "=~":
             return operators.matches(program, left, right, at)
+        if self.this and self.this.row and not (left.node and right.node):
+            # An _id that is known before the search is better left as it is, for an index on the other side.
+            left, right = (
+                replace(side, looked_up=side.looked_up and reads(side.sql, self.this)) for side in (left, right)
+            )
         return operators.compare(program, left, operator, right, at)
 
     def _ends(self, operator: str, given: syntax.Expression) -> list[Value]:
@@ -216,6 +222,11 @@ class Compiler:
             f" WHERE rest > 0) SELECT total FROM {table} WHERE rest = 0)",
             kind,
         )
+
+
+def reads(sql: str, element: Value) -> bool:
+    """Whether the SQL depends on an element whose row is joined."""
+    return re.search(rf"\b{element.row}\.", sql) is not None
 
 
 def as_value(program: Program, binding: Binding) -> Value:

@@ -1,14 +1,16 @@
 """The fields of nodes, edges and commands' rows."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
 
 from graphalgo.engine.program import Program, decoder
 from graphalgo.engine.values import ANY, MAP, NULL, NUMBER, STRING, Binding, Record, Type, Value, list_of
-from graphalgo.errors import QueryError, unknown
-from graphalgo.store.catalog import SYSTEM_FIELDS, Kind, Property
+from graphalgo.errors import DataError, Place, QueryError, unknown
+from graphalgo.store.catalog import KINDS, SYSTEM_FIELDS, Kind, Property
+from graphalgo.store.types import TYPES
 
 _REMEMBERED = 4096  # elements, while the paths that pass through them are read
 
@@ -23,6 +25,8 @@ def field(program: Program, element: Value, name: str, schema: str | None = None
         return replace(element, type=NUMBER, row=None)
     if element.row:
         return _of_row(program, kind_of(element.type), element.row, name, schema)
+    if name == "_id" and element.type.family == "node":
+        return id_of(element.sql)
     row = program.name()
     value = _of_row(program, kind_of(element.type), row, name, schema)
     return Value(_looked_up(element, row, value.sql), value.type)
@@ -46,7 +50,7 @@ def _of_row(program: Program, kind: Kind, row: str, name: str, schema: str | Non
     if name in SYSTEM_FIELDS[kind]:
         if name in ("_from", "_to"):
             return id_of(f"{row}.{name}_uuid")
-        return Value(f"{row}.{name}", STRING if name == "_id" else NUMBER)
+        return Value(f"{row}._id", STRING, node=f"{row}._uuid") if name == "_id" else Value(f"{row}.{name}", NUMBER)
     if schema is None and name not in (declared := {found.name for found in catalog.properties(kind)}):
         raise QueryError(unknown(f"{kind} property", name, [*sorted(declared), *SYSTEM_FIELDS[kind]]))
     # Schemas that give one name different types have a column each, and an element fills at most one.
@@ -55,7 +59,7 @@ def _of_row(program: Program, kind: Kind, row: str, name: str, schema: str | Non
 
 
 def id_of(uuid: str) -> Value:
-    return Value(f"(SELECT _id FROM nodes WHERE _uuid = {uuid})", STRING, node=uuid)
+    return Value(f"(SELECT _id FROM nodes WHERE _uuid = {uuid})", STRING, node=uuid, looked_up=True)
 
 
 def _stored(found: Property, row: str) -> Value:
@@ -120,6 +124,20 @@ def _element_reader(program: Program, kind: Type) -> Callable[[int], dict[str, A
     return read
 
 
+def entry_reader(program: Program, name: str) -> Callable[[dict[str, Any] | None], Any]:
+    """Reads a map's entry. An element's map has only what it was shown with, so the rest comes from the graph."""
+    declared = [kind for kind in KINDS if name in all_properties(program, Type(kind))]
+    readers = {kind: _element_reader(program, Type(kind, shown=(name,))) for kind in declared}
+
+    def read(entries: dict[str, Any] | None) -> Any:
+        for kind in readers if entries and name not in entries else ():
+            if entries and entries.keys() >= {*SYSTEM_FIELDS[kind]} and type(entries["_uuid"]) is int:
+                return (readers[kind](entries["_uuid"]) or {}).get(name)
+        return entries.get(name) if entries else None
+
+    return read
+
+
 def loosened(program: Program, value: Value) -> Value:
     """The value in the form of the type `any`, where an element is a map."""
     expand = expander(program, value.type)
@@ -137,11 +155,29 @@ def alike(program: Program, values: Sequence[Value]) -> tuple[list[Value], Type]
     if len(families) == 1 and families <= {"string", "node", "edge"}:
         shown = dict.fromkeys(name for value in values for name in value.type.shown)
         return list(values), Type(families.pop(), shown=tuple(shown))
+    if "time" in families and all(value.type.family == "time" or value.known for value in values):
+        with suppress(DataError):
+            return _as_times(program, values)
     full = [value.type for value in values if value.type != NULL and value.known != ([],)]
     if families == {"list"} and len({kind.repacked for kind in full}) == 1:
         kind = full[0].repacked
         return [program.python(lambda x: x, [value], kind) if value.type.stored else value for value in values], kind
     return [loosened(program, value) for value in values], list_of(ANY) if families == {"list"} else ANY
+
+
+def _as_times(program: Program, values: Sequence[Value]) -> tuple[list[Value], Type]:
+    kinds = {value.type for value in values if value.type.family == "time"}
+    kind = kinds.pop() if len(kinds) == 1 else Type.of(TYPES["datetime"])
+    return [as_time(program, value, kind, None) for value in values], kind
+
+
+def as_time(program: Program, value: Value, kind: Type, at: Place | None) -> Value:
+    """In the stored form of that type of time."""
+    if value.type in (kind, NULL) or not kind.stored:
+        return value
+    if value.type.stored is TYPES["timestamp"]:
+        return Value(f"datetime({value.sql}, 'unixepoch')", kind)
+    return program.python(kind.stored.encode, [value], kind, at)
 
 
 def map_of(program: Program, fields: dict[str, Value]) -> Value:

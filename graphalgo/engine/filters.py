@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from graphalgo.engine import operators
 from graphalgo.engine.context import Context
-from graphalgo.engine.expressions import Compiler
+from graphalgo.engine.expressions import Compiler, as_value
 from graphalgo.engine.fields import field
 from graphalgo.engine.program import Program
-from graphalgo.engine.streams import JOIN, Key, Stream
+from graphalgo.engine.streams import JOIN, Stream
 from graphalgo.engine.values import NUMBER, Record, Type, Value, list_of
 from graphalgo.errors import QueryError, located, quoted
 from graphalgo.language import syntax
@@ -35,7 +35,7 @@ def search(stream: Stream, kind: Kind, given: Given) -> tuple[Stream, Value]:
     element = row_of(stream.program, kind, given)
     tests = conditions(Compiler(stream.program, stream.aliases), element, given, seek=True)
     # SQLite would pass over an index to save itself the sort, unless a + hides that the table is in this order.
-    order = Key("+" * _has_index(stream.program, kind, given) + element.sql)
+    order = stream.ranked("+" * _has_index(stream.program, kind, given) + element.sql)
     return stream.joined(f"{JOIN}{kind}s {element.row}", where=tests, order=[order]), element
 
 
@@ -103,34 +103,30 @@ def conditions(compiler: Compiler, element: Value, given: Given, *, seek: bool =
 def _shorthand(compiler: Compiler, element: Value, given: syntax.Expression, *, seek: bool) -> str:
     program, kind = compiler.program, element.type.family
     expected = f"expected a filter, such as {{_id == 'a'}}, a _uuid, {element.type}, or a list of those"
-    if isinstance(given, syntax.MapOf | syntax.Schema):
+    if isinstance(given, syntax.MapOf | syntax.Schema) or isinstance(getattr(given, "value", None), bool):
         raise QueryError(expected)
     found = compiler.binding(given)
-    value = found.field("_uuid") if isinstance(found, Record) and "_uuid" in found.names else compiler.value(given)
+    is_about_node = isinstance(found, Record) and "_uuid" in found.names and kind == "node"
+    value = found.field("_uuid") if isinstance(found, Record) and is_about_node else as_value(program, found)
 
-    def uuids(named: Any) -> list[int]:
-        items = [
-            item.get("_uuid", item) if isinstance(item, dict) else item for item in as_list(named) if item is not None
-        ]
-        if wrong := [item for item in items if not isinstance(item, int)]:
-            raise QueryError(f"{expected}, not {quoted(wrong[0])}")
-        return items
+    def uuid(item: Any) -> int:
+        """An element is a map where its type is not known."""
+        is_element = isinstance(item, dict) and ("_from" in item) == (kind == "edge")
+        if not isinstance(named := item.get("_uuid") if is_element else item, int):
+            raise QueryError(f"{expected}, not {quoted(item)}")
+        return named
 
-    if value.known == (None,) or not {value.type.family, value.type.item.family} <= {
-        kind,
-        "number",
-        "list",
-        "map",
-        "any",
-    }:
+    families = {value.type.family, value.type.item.family}
+    if value.known == (None,) or families - {kind, "number", "list", "map", "any"}:
         raise QueryError(f"{expected}, not {quoted(value.known[0]) if value.known else value.type}")
-    if value.type.family in (kind, "number") and not value.known:
+    if not value.known and value.type.family in (kind, "number"):
         return f"({element.sql} = {value.sql})"
-    items = (
-        program.python(uuids, [value], list_of(NUMBER), given.at)
-        if value.known or value.type.item.family not in (kind, "number")
-        else replace(value, type=replace(value.type, parts=(NUMBER,)))
-    )
+    if not value.known and value.type.item.family in (kind, "number"):
+        items = replace(value, type=replace(value.type, parts=(NUMBER,)))
+    else:
+        items = program.python(
+            lambda all_: [uuid(one) for one in as_list(all_) if one is not None], [value], list_of(NUMBER), given.at
+        )
     return operators.is_member(program, Value(element.sql, NUMBER), items, given.at, seek=seek)
 
 

@@ -1,14 +1,16 @@
 """`khop()`: a breadth-first search, with one query for each level."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain as concatenated
 from itertools import islice
+from typing import cast
 
 import orjson
 
 from graphalgo.engine import filters
-from graphalgo.engine.arguments import arguments, bounds, one_alias, row_count
-from graphalgo.engine.expressions import Compiler
+from graphalgo.engine.arguments import UNNAMED, arguments, bounds, one_alias, row_count
+from graphalgo.engine.expressions import Compiler, as_value
 from graphalgo.engine.operators import balanced
 from graphalgo.engine.per_row import RowAtHand, attached
 from graphalgo.engine.streams import Stream
@@ -25,21 +27,21 @@ def khop(stream: Stream, chain: syntax.Chain) -> Stream:
     program, methods = stream.program, _methods(chain)
     program.traverses = True
     stream, source = filters.search(stream, "node", filters.of(methods["src"]))
-    if alias := methods["src"].alias:
-        stream = stream.named(alias.name, source)
+    alias = methods["src"].alias
+    source_name = alias.name if alias else f"{UNNAMED}{program.name()}"
     nearest, farthest = bounds(program.context, arguments(methods["depth"], 1)[0])
     most = row_count(program.context, arguments(methods["limit"], 1)[0], -1) if "limit" in methods else -1
-    row = RowAtHand(stream)
-    start, frontier = row.bound(source), program.name()
+    row = RowAtHand(stream.named(source_name, source))
+    start, frontier = as_value(program, row.stream.aliases[source_name]()).sql, program.name()
     node_filter = filters.of(methods["node_filter"]) if "node_filter" in methods else None
     sql = _neighbours(Compiler(program, row.stream.aliases), methods, node_filter, frontier)
 
     def levels() -> Iterator[list[int]]:
-        level = [program.bound[start.removeprefix(":")]]
+        level = [cast(int, program.bound[start.removeprefix(":")])]
         seen, depth = set(level), 0
         while level:
             if depth >= nearest:
-                yield level  # type: ignore[misc]
+                yield level
             if (depth := depth + 1) > farthest:
                 return
             program.bound[frontier] = orjson.dumps(level).decode()
@@ -50,7 +52,9 @@ def khop(stream: Stream, chain: syntax.Chain) -> Stream:
     def run() -> list[int]:
         return list(islice(concatenated.from_iterable(levels()), None if most < 0 else most))
 
-    stream, uuid = attached(stream, row, run, optional=chain.prefix == "optional")
+    stream, uuid = attached(row, run, optional=chain.prefix == "optional")
+    if not alias:
+        stream = replace(stream, aliases={name: make for name, make in stream.aliases.items() if name != source_name})
     return stream.named(one_alias(chain), Value(uuid, filters.element_type("node", node_filter if nearest else None)))
 
 

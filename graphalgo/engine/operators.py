@@ -2,13 +2,14 @@
 
 import json
 import re
+from array import array
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from graphalgo.engine import calls
-from graphalgo.engine.calls import as_time, expect
-from graphalgo.engine.fields import alike, loosened
+from graphalgo.engine.calls import expect
+from graphalgo.engine.fields import alike, as_time, loosened
 from graphalgo.engine.functions import contains
 from graphalgo.engine.program import Program
 from graphalgo.engine.values import ANY, NULL, NUMBER, STRING, Held, Type, Value, type_of
@@ -87,12 +88,12 @@ def compare(program: Program, left: Value, operator: str, right: Value, at: Plac
             raise QueryError(f"{left.type} and {right.type} have no order")
         same, sides = operator == "==", _whole_values(program, left, right)
         return program.python(lambda a, b: None if a is None or b is None else (a == b) == same, sides, NUMBER).sql
-    left, right = (
-        _comparable(program, left, right.type, equality, at),
-        _comparable(program, right, left.type, equality, at),
-    )
-    for end, other in ((left, right), (right, left)):
-        if equality and end.node and other.type.family == "string":  # find the one node, and not each edge's _id
+    if equality and left.node and right.node:
+        return f"({left.node} {operator} {right.node})"
+    sides = [_comparable(program, one, other.type, equality, at) for one, other in ((left, right), (right, left))]
+    left, right = sides
+    for end, other in (sides, sides[::-1]):
+        if equality and end.looked_up and other.type.family in ("string", "any"):  # find the one node, not each _id
             uuid = f"(SELECT coalesce(max(_uuid), 0 * length({other.sql})) FROM nodes WHERE _id = {other.sql})"
             return f"({end.node} {operator} {uuid})"
     return f"({left.sql} {operator} {right.sql})"
@@ -109,8 +110,6 @@ def _comparable(program: Program, value: Value, other: Type, equality: bool, at:
     own = value.type
     pair = (own.family, other.family)
     if other.family == "time" and own.stored is not TYPES["datetime"] and not own.is_element:
-        if own.stored is TYPES["timestamp"] and other.stored is TYPES["datetime"]:
-            return Value(f"datetime({value.sql}, 'unixepoch')", other)
         return as_time(program, value, other, at)
     if set(pair) == {"number", "string"}:
         if not equality:
@@ -174,7 +173,9 @@ def is_member(program: Program, value: Value, items: Value, at: Place | None, *,
     if seek:
         spelt = program.python(lambda members: json.dumps(_keys(members or [])), [items], STRING)
         return f"({value.sql} IN (SELECT +value FROM json_each({spelt.sql})))"
-    if family == "time" and items.type.item != value.type:
+    if items.type.stored is TYPES["float[]"] and family == "number":  # so that 0.1 finds the float32 nearest to it
+        value = program.python(lambda number: number and array("f", [number])[0], [value], NUMBER)
+    if family == "time" and items.type.item.family != "time":
         encode = (value.type.stored or TYPES["datetime"]).encode
         items = program.python(lambda times: times and list(map(encode, times)), [items], Type("list"), at)
     if (family, items.type.item.family) == ("number", "string"):
@@ -219,6 +220,6 @@ def _in_constants(program: Program, value: Value, members: list[Any], at: Place 
     else:  # SQLite's JSON may change these
         held = Held(cells)
         return program.python(lambda one: contains(held, one), [Value(value.sql, NUMBER)], NUMBER, at).sql
-    if value.node and None not in cells:
+    if value.looked_up and None not in cells:
         return f"({value.node} IN (SELECT _uuid FROM nodes WHERE _id IN ({listed})))"
     return f"({value.sql} IN ({listed}))"

@@ -13,7 +13,7 @@ from graphalgo.engine.arguments import arguments, bounds, one_alias
 from graphalgo.engine.expressions import Compiler
 from graphalgo.engine.operators import balanced
 from graphalgo.engine.program import Program
-from graphalgo.engine.streams import JOIN, Key, Stream
+from graphalgo.engine.streams import JOIN, Stream
 from graphalgo.engine.values import Type, Value
 from graphalgo.errors import QueryError
 from graphalgo.language import syntax
@@ -51,7 +51,7 @@ def template(stream: Stream, chain: syntax.Chain) -> Stream:
     own = {call.alias.name for call in (chain.command, *chain.methods) if call.alias} | {"prev_n", "prev_e"}
     anchor = max(range(len(calls)), key=lambda at: _exactness(filters.of(calls[at]), own))
     start = filters.row_of(program, "node", filters.of(calls[anchor]))
-    stream = stream.joined(f"{JOIN}nodes {start.row}", order=[Key(start.sql)])
+    stream = stream.joined(f"{JOIN}nodes {start.row}", order=[stream.ranked(start.sql)])
     ends = [start.sql] * len(calls)
     for at in range(anchor, len(hops)):
         stream, ends[at + 1] = _join(stream, hops[at], ends[at], rightwards=True)
@@ -131,7 +131,7 @@ def _join(stream: Stream, hop: _Hop, near: str, *, rightwards: bool) -> tuple[St
         edge, certain = filters.row_of(program, "edge", filters.of(hop.call)), count < hop.fewest
         source, target = f"{edge.row}._from_uuid", f"{edge.row}._to_uuid"
         here = reached[-1] if certain else f"iif({length}.value > {count}, {reached[-1]}, NULL)"
-        if hop.call.key == "e":  # the sum, unlike iif(), spells the node before once, and nests little
+        if hop.call.key == "e":  # the far end is both ends less the near one; iif() would nest too deep for SQLite
             link, far = f"({source} = {here} OR {target} = {here})", f"({reached[-1]} * -1 + {source} + {target})"
         else:
             tail, far = (source, target) if (hop.call.key == "re") == rightwards else (target, source)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import orjson
 
 from graphalgo.engine.program import Program
-from graphalgo.engine.stages import Stage, carried
+from graphalgo.engine.stages import Stage, carried, in_order
 from graphalgo.engine.streams import JOIN, Draft, Key, Row, Stream
 from graphalgo.engine.values import Value
 
@@ -19,12 +19,12 @@ class RowAtHand:
     """A stream of one row, whose aliases are bound values: those of whichever row `take` was given last."""
 
     def __init__(self, outer: Stream) -> None:
+        self.outer = outer = in_order(outer)
         self._program, self._stage = outer.program, Stage(outer.program)
         self.columns = self._stage.columns  # what `take` needs of a row
-        self.stream = Stream(outer.program, carried(outer.own_names, self.bound, stays=True))
+        self.stream = Stream(outer.program, carried(outer.own_names, self._bound, stays=True))
 
-    def bound(self, value: Value) -> str:
-        """SQL for what this value of the outer stream is in the row at hand."""
+    def _bound(self, value: Value) -> str:
         return f":{self._stage.name}_{self._stage.position(value.sql)}"
 
     def take(self, cells: Sequence[object]) -> None:
@@ -32,11 +32,9 @@ class RowAtHand:
             self._program.bound[f"{self._stage.name}_{position}"] = cell
 
 
-def attached(
-    outer: Stream, row: RowAtHand, run: Callable[[], Sequence[object]], *, optional: bool
-) -> tuple[Stream, str]:
-    """The stream with a row for each whole number or string that a run gives, and the SQL for that."""
-    name = outer.program.name()
+def attached(row: RowAtHand, run: Callable[[], Sequence[object]], *, optional: bool) -> tuple[Stream, str]:
+    """The outer stream with a row for each whole number or string that a run gives, and the SQL for that."""
+    outer, name = row.outer, row.outer.program.name()
 
     def call(*cells: object) -> str:
         row.take(cells)
@@ -47,7 +45,7 @@ def attached(
     def write(draft: Draft) -> str:
         return f"{JOIN}json_each(py({', '.join([key, *row.columns])})) {name}"
 
-    return outer.joined(write, order=[Key(f"{name}.key")]), f"{name}.value"
+    return outer.joined(write, order=[Key(f"{name}.key", holds=True)]), f"{name}.value"
 
 
 def spelt(cells: Row) -> str:
@@ -64,10 +62,10 @@ def each_row(outer: Stream, build: Callable[[Stream], Stream], *, optional: bool
     """`build` extends a stream of one row. With `optional`, a run that finds nothing gives one row of nulls."""
     program, row, stage = outer.program, RowAtHand(outer), Stage(outer.program)
     inner = build(row.stream)
-    stream, text = attached(outer, row, lambda: list(map(spelt, inner.rows(stage.columns))), optional=optional)
+    stream, text = attached(row, lambda: list(map(spelt, inner.rows(stage.columns))), optional=optional)
 
     def cell(value: Value) -> str:
         return unspelt(program, text, stage.position(value.sql))
 
     new = {name: make for name, make in inner.own_names.items() if name not in outer.aliases}
-    return replace(stream, aliases={**outer.aliases, **carried(new, cell, all_=True)})
+    return replace(stream, aliases={**stream.aliases, **carried(new, cell, all_=True)})

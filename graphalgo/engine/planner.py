@@ -52,7 +52,10 @@ def _chain(scope: Scope, chain: syntax.Chain, later: Sequence[syntax.Clause]) ->
     command = command_of(chain)
     if chain.prefix == "try":
         raise QueryError("try stands before a statement of one command, such as create()")
-    if later and not chain.aliases and command.role != "search":
+    returns = bool(later) and isinstance(later[0], syntax.Return) and command.role == "change"
+    if returns and chain.command.key == "delete":
+        raise QueryError("what is deleted cannot be returned; return it in a statement before this one", later[0].at)
+    if later and not chain.aliases and command.role != "search" and not returns:
         raise QueryError("this has no rows to work on; name them with as, or end the statement with ;", later[0].at)
     if command.role == "alone":
         raise QueryError(f"{chain.command.name.name}() is a statement of its own; end the one before with return or ;")

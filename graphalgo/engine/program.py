@@ -6,6 +6,8 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from graphalgo.engine.context import Context
 from graphalgo.engine.values import ANY, NULL, Type, Value, list_of, pack, plain, type_of
 from graphalgo.errors import Error, Place
@@ -38,7 +40,7 @@ class Program:
 
     def constant(self, given: object, kind: Type | None = None) -> Value:
         value = plain(given)
-        kind = kind or (Type.of(TYPES["datetime"]) if isinstance(given, date) else type_of(value))
+        kind = kind or (Type.of(TYPES["datetime"]) if isinstance(given, date | np.datetime64) else type_of(value))
         cell = kind.stored.encode(value) if kind.stored else pack(value)
         return Value(self.bind(cell), NULL if value is None else kind, known=(value,), fixed=True)
 

@@ -9,7 +9,7 @@ from graphalgo.engine.expressions import as_value
 from graphalgo.engine.fields import alike
 from graphalgo.engine.scope import Scope
 from graphalgo.engine.streams import Feed, Key, Row, Stream
-from graphalgo.engine.values import Binding, Record, Value
+from graphalgo.engine.values import Binding, Record, Value, mentioned_in
 from graphalgo.errors import QueryError, listed, quoted
 from graphalgo.language import syntax
 
@@ -79,7 +79,8 @@ def _table(scope: Scope, items: Sequence[syntax.Item], distinct: bool) -> Return
     for item, once in zip(items, onces, strict=True):
         name, binding = _title(item), compiler.binding(once or item.value)
         if name in keys:
-            raise QueryError(f"two columns are named {quoted(name)}; rename one with as", item.at)
+            advice = "leave one out" if is_table else "rename one with as"
+            raise QueryError(f"two columns are named {quoted(name)}; {advice}", item.at)
         if is_table and isinstance(binding, Value) and binding.type.family == "path":
             raise QueryError("a path cannot stand in table(); use pnodes(), pedges() or length()", item.at)
         keys[name] = item.alias.name if item.alias else id(item)
@@ -92,8 +93,7 @@ def _table(scope: Scope, items: Sequence[syntax.Item], distinct: bool) -> Return
 def _shaped(scope: Scope, tables: list[Returned], clause: syntax.Clause) -> list[Returned]:
     if not isinstance(clause, syntax.OrderBy):
         return [replace(table, stream=clauses.cut(table.stream, clause)) for table in tables]
-    used = {node.name if isinstance(node, syntax.Name) else id(node) for node in syntax.within(clause)}
-    sorting = [table for table in tables if not used.isdisjoint(table.stream.aliases)]
+    sorting = [table for table in tables if mentioned_in(table.stream.aliases, clause)]
     if not sorting and scope.mentioned(clause):
         raise QueryError("this orders a stream that is not returned; join the two in `with` first", clause.at)
     return [

@@ -7,6 +7,7 @@ from graphalgo.engine import stages
 from graphalgo.engine.expressions import Compiler
 from graphalgo.engine.program import Program
 from graphalgo.engine.streams import Draft, Stream
+from graphalgo.engine.values import mentioned_in
 from graphalgo.errors import Place, QueryError, quoted
 from graphalgo.language import syntax
 
@@ -26,8 +27,7 @@ class Scope:
 
     def mentioned(self, *nodes: object) -> list[Stream]:
         """The streams whose aliases or aggregates these nodes use, oldest first."""
-        keys = {node.name if isinstance(node, syntax.Name) else id(node) for node in syntax.within(*nodes)}
-        found = [stream for stream in self.streams if not keys.isdisjoint(stream.aliases)]
+        found = [stream for stream in self.streams if mentioned_in(stream.aliases, *nodes)]
         return sorted(found, key=lambda stream: min(self._born.get(name, len(self._born)) for name in stream.aliases))
 
     def take(self, node: syntax.Node, *, combine: Combine = stages.zipped, or_latest: bool = False) -> Stream:

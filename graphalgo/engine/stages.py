@@ -1,5 +1,6 @@
 """Makes one stream the table of another: to cut, group, cross or zip it, or to hold its rows across a change."""
 
+import sys
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -50,7 +51,9 @@ def carried(aliases: Aliases, moved: Callable[[Value], str], *, all_: bool = Fal
     def move(value: Value) -> Value:
         if value.fixed and not all_:
             return value
-        if value.node and not stays:  # so that an _id is looked up only for the rows that are left in the end
+        if (
+            value.node and value.looked_up and not stays
+        ):  # so that an _id is looked up only for the rows that are left in the end
             return id_of(moved(Value(value.node, NUMBER)))
         return Value(moved(value), value.type, fixed=stays)
 
@@ -64,9 +67,16 @@ def settled(stream: Stream) -> Stream:
     if stream.leading_feed:
         return fed(stream)
     stage = Stage(stream.program)
-    order = tuple(key._replace(sql=stage.column(key.sql)) for key in stream.order)
+    order = tuple(key._replace(sql=stage.column(key.sql), holds=True) for key in stream.order)
     aliases = carried(stream.aliases, lambda value: stage.column(value.sql))
     return Stream(stream.program, aliases, (stage.subquery(stream),), order=order, feeds=stream.feeds)
+
+
+def in_order(stream: Stream) -> Stream:
+    """Sorted now, so that what is joined to it need not be."""
+    if stream.leading_feed and all(key.kind == "rank" for key in stream.order):
+        return replace(stream, order=tuple(key._replace(holds=True) for key in stream.order))
+    return stream if stream.is_in_order else settled(stream.cut(slice(sys.maxsize - 1)))  # a LIMIT keeps the ORDER BY
 
 
 def fed(stream: Stream) -> Stream:
@@ -97,7 +107,7 @@ def crossed(slow: Stream, fast: Stream, at: Place | None) -> Stream:
     slow, fast = settled(slow), settled(fast)
     if not all(isinstance(table, str) for table in fast.tables):  # or it would run again for each slow row
         fast = fed(fast)
-    both = slow.joined(*fast.tables, where=fast.conditions, order=fast.order)
+    both = slow.joined(*fast.tables, where=fast.conditions, order=[key._replace(holds=False) for key in fast.order])
     return replace(both, aliases={**slow.aliases, **fast.aliases}, feeds=slow.feeds + fast.feeds)
 
 
@@ -132,7 +142,7 @@ class Grouping:
         """For a stream with no window."""
         self._stream = stream
         self._rows, self._groups = Stage(stream.program), Stage(stream.program)
-        self._keys = [self.of_row(key.node or key.sql) for key in keys]
+        self._keys = [self.of_row(key.node if key.node and key.looked_up else key.sql) for key in keys]
 
     def of_row(self, sql: str) -> str:
         """SQL on the stream, as an aggregate's argument."""
@@ -160,7 +170,7 @@ class Grouping:
         program, feeds = self._stream.program, self._stream.feeds
         rows = Stream(program, tables=(self._rows.subquery(replace(self._stream, order=())),))
         if any_order or not self._keys:
-            order = tuple(Key(self.of_group(key), "grouped") for key in self._keys)
+            order = tuple(Key(self.of_group(key), "group", holds=True) for key in self._keys)
         else:
             order = (Key(self.of_group(f"min({self.rank()})")),)
         table = self._groups.subquery(rows, self._keys, empty="count(*)")

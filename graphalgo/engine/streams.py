@@ -22,8 +22,8 @@ class Key(NamedTuple):
     """What rows are ordered by."""
 
     sql: str
-    # "rank" is a number that rises and is never null. "grouped" is a key in the order that GROUP BY has left it in.
-    kind: Literal["rank", "grouped", "ASC", "DESC"] = "rank"
+    kind: Literal["rank", "group", "ASC", "DESC"] = "rank"  # a rank is a number that rises and is never null
+    holds: bool = False  # the rows come in this order with no ORDER BY, which would keep a json_each from being lazy
 
     def __str__(self) -> str:
         return f"{self.sql} {self.kind} NULLS LAST" if self.kind in ("ASC", "DESC") else self.sql
@@ -89,6 +89,14 @@ class Stream:
         conditions, keys = (*self.conditions, *where), (*self.order, *order)
         return replace(self, tables=(*self.tables, *tables), conditions=conditions, order=keys)
 
+    def ranked(self, sql: str) -> Key:
+        """The key for a table that is joined next."""
+        return Key(sql, holds=bool(self.order) and self.is_in_order)
+
+    @property
+    def is_in_order(self) -> bool:
+        return all(key.holds for key in self.order)
+
     def cut(self, part: slice) -> "Stream":
         both = range(sys.maxsize)[self.window][part]
         return replace(self, window=slice(both.start, None if both.stop == sys.maxsize else both.stop))
@@ -97,7 +105,7 @@ class Stream:
     def leading_feed(self) -> Feed | None:
         """The feed, if the query can run on a piece of its rows at a time. Then no more are made than are read."""
         first = self.tables[0] if self.feeds == 1 else None
-        return first if isinstance(first, Feed) and self.order[:1] == (Key(f"{first.name}._row"),) else None
+        return first if isinstance(first, Feed) and self.order[0].sql == f"{first.name}._row" else None
 
     @property
     def bare_feed(self) -> Feed | None:
@@ -112,7 +120,7 @@ class Stream:
             tables and f"FROM {tables.removeprefix(JOIN) if tables.startswith(JOIN) else f'(SELECT 1) {tables}'}",
             self.conditions and f"WHERE {balanced('AND', self.conditions)}",
             group_by and f"GROUP BY {', '.join(group_by)}",
-            any(key.kind != "grouped" for key in self.order) and f"ORDER BY {', '.join(map(str, self.order))}",
+            not self.is_in_order and f"ORDER BY {', '.join(map(str, self.order))}",
             self.window != EVERY_ROW and f"LIMIT {-1 if stop is None else max(stop - start, 0)} OFFSET {start}",
         ]
         return " ".join(part for part in parts if isinstance(part, str))

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from graphalgo.engine import filters
 from graphalgo.engine.arguments import arguments, evaluate, kind_of, one_alias, refuse_alias
-from graphalgo.engine.expressions import Compiler
+from graphalgo.engine.expressions import Compiler, reads
+from graphalgo.engine.fields import all_properties
 from graphalgo.engine.find import find
 from graphalgo.engine.program import Program, decoder
 from graphalgo.engine.queries import searched
@@ -42,7 +43,7 @@ def update(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
         return f"updated {counted(count, kind)}"
 
     scope.steps.append(write)
-    return replace(stream)  # no longer known to be pinned, since what it computes from properties may have changed
+    return stream
 
 
 def delete(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
@@ -64,10 +65,29 @@ def deletion(nodes: int, edges: int) -> str:
 def _chosen(scope: Scope, stream: Stream, chain: syntax.Chain) -> tuple[Stream, Value]:
     methods = tuple(method for method in chain.methods if method.key != "set")
     search = replace(chain, methods=methods, aliases=(syntax.Name(one_alias(chain)),))
+    _refuse_blind_filter(scope.compiler(stream), methods[0])
     stream = scope.pin(searched(stream, search, find))
     element = stream.aliases[one_alias(chain)]()
     assert isinstance(element, Value)
     return stream, element
+
+
+def _refuse_blind_filter(compiler: Compiler, method: syntax.Call) -> None:
+    """A filter that does not look at the element lets every one through, which is seldom what a change means."""
+    program, kind = compiler.program, kind_of(method)
+    element = filters.row_of(program, kind, None)
+    tests = [test for test in filters.conjuncts(filters.of(method)) if test.text.lower() not in ("true", "@*")]
+    blind = [test for test in tests if not reads(replace(compiler, this=element).condition(test), element)]
+    for test in blind:
+        if both := syntax.mentions(test) & compiler.aliases.keys() & set(all_properties(program, element.type)):
+            name = min(both)
+            raise QueryError(f"{quoted(name)} is the alias here; for the property, write this.{name}", test.at)
+    if blind and len(blind) == len(tests):
+        raise QueryError(
+            f"this filter reads nothing of the {kind}, so it would let all through or none; to name {kind}s,"
+            f" write {method.key}(alias) or {method.key}({{_uuid == ...}})",
+            blind[0].at,
+        )
 
 
 def _values(compiler: Compiler, kind: Kind, given: syntax.Expression) -> dict[syntax.Name, Value]:

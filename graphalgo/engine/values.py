@@ -17,6 +17,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from graphalgo.errors import DataError, quoted
+from graphalgo.language import syntax
 from graphalgo.parameters import is_list
 from graphalgo.store.types import TYPES, PropertyType
 
@@ -81,7 +82,8 @@ class Value:
     fixed: bool = False  # it reads no table, so it holds in any query
     never_null: bool = False
     row: str | None = None  # the SQL alias of an element's row, if the query has joined that
-    node: str | None = None  # for `_from` and `_to`: the `_uuid` of the node whose `_id` this is
+    node: str | None = None  # for an `_id`, `_from` or `_to`: the node's `_uuid`
+    looked_up: bool = False  # and whether it takes a search by that
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,14 @@ class Record:
 Binding = Value | Record
 # By name; also by `id()` of an aggregate, and by a tuple with the text of a group's key. Each is made on first use.
 Aliases = Mapping[Any, Callable[[], Binding]]
+
+
+def alias_key(node: syntax.Node) -> str | int:
+    return node.name if isinstance(node, syntax.Name) else id(node)
+
+
+def mentioned_in(aliases: Aliases, *nodes: object) -> bool:
+    return any(alias_key(node) in aliases for node in syntax.within(*nodes))
 
 
 class Held(list[Any]):
@@ -139,9 +149,17 @@ def plain(value: object, depth: int = 0) -> Any:
     """A literal or a `$parameter` as null, numbers, strings, lists and maps alone."""
     if depth > _MOST_NESTING:
         raise DataError(f"a value is nested more than {_MOST_NESTING} levels deep")
-    if value is None or type(value) is str:
+    if type(value) is str:
         return value
-    if isinstance(value, numbers.Integral | np.bool_):
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]").item()
+    elif isinstance(value, np.float32) and not depth:
+        value = float(str(value))  # as a property of type float is held
+    elif isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):  # pandas' missing values
+        return None
+    if isinstance(value, numbers.Integral):
         TYPES["uint64" if int(value) >= 2**63 else "int64"].encode(value)
         return int(value)
     for python, name in ((numbers.Real, "double"), (str, "string"), (date, "datetime")):
@@ -149,7 +167,7 @@ def plain(value: object, depth: int = 0) -> Any:
             return TYPES[name].encode(value)
     if isinstance(value, Mapping):
         return {str(key): plain(item, depth + 1) for key, item in value.items()}
-    if is_list(value):
+    if is_list(value) and not hasattr(value, "columns"):
         return [plain(item, depth + 1) for item in (sorted(value, key=str) if isinstance(value, set) else value)]
     raise DataError(f"{quoted(value)} is a {type(value).__name__}, and no number, string, time, list or map")
 

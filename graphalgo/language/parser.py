@@ -88,7 +88,7 @@ class _Builder:
         if shortest:
             raise QueryError(
                 "shortest-path templates are not supported; use khop(), which finds nodes by their shortest distance,"
-                " or a range such as [:3] with order by length(path)",
+                " or a range, as in n(...).e()[:4].n(...).limit(1), which gives a shortest path",
                 at,
             )
         return count

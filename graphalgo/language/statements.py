@@ -4,7 +4,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from graphalgo.errors import QueryError
-from graphalgo.language.syntax import Chain, Clause, GroupBy, Limit, OrderBy, Return, Skip, Statement, Union, Where
+from graphalgo.language.syntax import (
+    Chain,
+    Clause,
+    GroupBy,
+    Limit,
+    OrderBy,
+    Return,
+    Skip,
+    Statement,
+    Union,
+    Where,
+    mentions,
+)
 
 # Commands whose rows exist only for later clauses, and the methods that make such a chain stand alone after all.
 _FEEDING_COMMANDS = {"find", "khop", "n", "algo"}
@@ -23,7 +35,7 @@ def split(clauses: Iterable[Clause | None]) -> list[Statement]:
     """Group clauses into statements. None stands for a semicolon."""
     groups: list[list[Clause]] = [[]]
     for clause in clauses:
-        if clause is None or (not isinstance(clause, (*_FOLLOWERS, Union)) and _has_ended(groups[-1])):
+        if clause is None or (_has_ended(groups[-1]) and not _goes_on(groups[-1], clause)):
             groups.append([])
         if clause is not None:
             groups[-1].append(clause)
@@ -43,6 +55,13 @@ def is_whole(statement: Statement) -> bool:
         ):
             return False
     return _has_ended(statement.clauses)
+
+
+def _goes_on(ended: Sequence[Clause], clause: Clause) -> bool:
+    """A `return` of earlier aliases could only fail by itself, after the change before it had been made."""
+    if isinstance(clause, Return) and isinstance(ended[-1], Chain) and len(ended) > 1:
+        return bool(mentions(clause))
+    return isinstance(clause, (*_FOLLOWERS, Union))
 
 
 def _has_ended(clauses: Sequence[Clause]) -> bool:

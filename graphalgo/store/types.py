@@ -93,7 +93,7 @@ def _moment(value: Any) -> datetime:
         value = value.isoformat()
     if not isinstance(value, str) or not (parts := _TIME.fullmatch(value.strip())):
         raise ValueError("write it as 2019-04-07 or 2019-04-07 08:30:00")
-    clock = f"T{parts[4]:0>2}{parts[5]}" if parts[4] else ""
+    clock = re.sub(r"(?<=[T:])(?=\d\b)", "0", f"T{parts[4]}{parts[5]}") if parts[4] else ""
     moment = datetime.fromisoformat(f"{parts[1]}-{parts[2]:0>2}-{parts[3]:0>2}{clock}")
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
