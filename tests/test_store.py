@@ -1,11 +1,12 @@
 """The file: its format, its types, and other programs' use of it."""
 
+import gzip
 import sqlite3
 import threading
 from pathlib import Path
 
 import pytest
-from support import graph, ids_of, write
+from support import ROOT, graph, ids_of, write
 
 import graphalgo
 from graphalgo.store import migrate
@@ -135,3 +136,16 @@ def test_a_stream_does_not_see_writes_made_while_it_is_read():
                 db.load_nodes([{"_id": "0", "x": 1}, {"_id": "0", "x": 2}])
         db.load_nodes([f"copy of {row['_id']}"], schema="copy")
     assert len(ids_of(db)) == 2 * 601
+
+
+def test_a_file_of_format_1_opens_whole(db):
+    Path("old.db").write_bytes(gzip.decompress((ROOT / "tests/stored/format1.db.gz").read_bytes()))
+    db.run_script(ROOT / "tests/stored/format1.gql")
+    with graphalgo.connect("old.db") as old:
+        for text in [
+            "show().schema().property().index()",
+            "find().nodes() as n find().edges() as e return n{*}, e{*}",
+            "insert().into(@thing).nodes({}) as n khop().src(1).depth(1) as m return n._uuid, m._id",
+        ]:
+            assert list(map(list, old.query(text).tables)) == list(map(list, db.query(text).tables))
+        assert [(task["name"], task["status"]) for task in old.query("show().task()")] == [("degree", "done")]
