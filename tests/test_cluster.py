@@ -21,7 +21,7 @@ from graphalgo.algorithms import CSR
 from graphalgo.algorithms.line import LINE
 from graphalgo.algorithms.netsmf import NETSMF
 from graphalgo.cluster import connection, local, remote, workers_for
-from graphalgo.kernels import corpus, groups, spool, team
+from graphalgo.kernels import corpus, groups, skipgram, spool, team
 from graphalgo.kernels.spool import Spool
 
 NETWORK = communities(6000)
@@ -147,6 +147,24 @@ def test_progress_rises_to_the_end(cluster, algorithm, params):
     assert heard == sorted(heard)
     assert np.diff([0, *heard, 1]).max() < 0.35
     assert heard[-1] <= 1
+
+
+def test_the_scheduler_forgets_steps_that_are_secure(cluster, monkeypatch):
+    monkeypatch.setattr(skipgram, "_LONGEST_LEG", 3)
+
+    def meetings(dask_scheduler):
+        return sum(key.startswith("graphalgo_meet-") for key in dask_scheduler.tasks)
+
+    def check(done, total):
+        if done > 0.9 * total:
+            wait_until(lambda: cluster.client.run_on_scheduler(meetings) <= 4 * 3 * 2)  # of 8 sweeps x 3 x 2
+            checked.append(done)
+
+    checked = []
+    bytes_of(
+        LINE, communities(600), replace(QUIET, progress=check), cluster=cluster.client, samples=38_000, dimension=8
+    )
+    assert checked
 
 
 def test_divergence_on_a_worker_is_the_usual_error(cluster):

@@ -43,7 +43,7 @@ class Cluster(Workers):
         self._client, self._roll_called = client, time.monotonic()
         found = client.scheduler_info(n_workers=-1)["workers"]
         self._addresses = sorted(found)  # by place
-        self.count = len(found)
+        self.count, self.at_once = len(found), max(worker["nthreads"] for worker in found.values())
         self.limit = min(worker["memory_limit"] or sys.maxsize for worker in found.values())
         self.room = max(int(_UNSPILLED * (_SPILLING * self.limit - _LIBRARIES)), _LEAST_ROOM)
         self._futures: weakref.WeakSet[Future] = weakref.WeakSet()

@@ -16,7 +16,7 @@ from graphalgo.kernels.cells import Pairs
 from graphalgo.kernels.panels import Panel, copied
 from graphalgo.kernels.workers import Workers
 
-LARGEST = 1 << 29  # bytes, unless a single block has more
+LARGEST = 1 << 31  # bytes, unless a single block has more
 FEWEST = 4  # on a cluster, since a meeting of the only two would hold all the vectors
 IN_ROOM = 4  # a meeting has two groups, and makes two
 _FEWEST_ROWS = 4096  # in a group, or its meetings are too short to pay for a task
@@ -51,7 +51,12 @@ def count(workers: Workers, blocks: int, rows: int, row_bytes: int) -> int:
     groups = FEWEST
     while groups < 2 * workers.count and rows >= 2 * groups * _FEWEST_ROWS:
         groups *= 2
-    while rows * row_bytes > groups * min(workers.room // IN_ROOM, LARGEST):
+
+    def fits(groups: int) -> bool:
+        meetings = min(workers.at_once, -(-groups // (2 * workers.count)))  # that one worker runs at once
+        return rows * row_bytes <= groups * min(workers.room // (IN_ROOM * meetings), LARGEST)
+
+    while groups < blocks and not fits(groups):
         groups *= 2
     return min(groups, blocks)
 

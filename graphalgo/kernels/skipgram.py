@@ -95,14 +95,16 @@ class Trainer:
         seats = [seat for seating in groups.seatings(count) for seat in enumerate(seating)]
         cells = {meeting: workers.put(groups.pairs_of(pairs, meeting, count), place) for place, meeting in seats}
         blocks, held_plan = workers.put(self._blocks), workers.put(planned)
-        self._lent = [blocks, held_plan, *cells.values()]
         total = groups.step_count(count, planned.sweeps, remote=workers.remote)
         workers.follow(lambda done: progress(int(done * lesson.samples)))
         workers.begin(passes=total)
         for number, step in enumerate(groups.steps(count, len(pairs.shares), planned.sweeps, remote=workers.remote)):
             if number and not number % leg(total):
                 workers.secure(self._groups, step.places)
+                workers.forget([held_plan])  # and with it all the tasks that led here, which would pile up
+                held_plan = workers.put(planned)
             self._take(step, [(blocks, cells[meeting], held_plan) for meeting in step.meetings])
+        self._lent = [blocks, held_plan, *cells.values()]
         workers.wait()
 
     def _take(self, step: groups.Step, lessons: list[tuple[Held, ...]]) -> None:
@@ -121,7 +123,7 @@ class Trainer:
         held, self._groups = workers.run(_vertices, [(group,) for group in self._groups], self._places, passes=0), []
         vectors = workers.vectors(len(self._blocks.rows), self._dimension)
 
-        def copy(matrix: Panel, homes: NDArray[np.intp], rows: slice) -> None:
+        def copy(matrix: Panel, homes: NDArray[np.int32], rows: slice) -> None:
             vectors[homes[rows]] = checked(matrix[rows, : self._dimension])
 
         for nodes, matrix in zip(self._nodes(), workers.get(held), strict=True):
@@ -130,10 +132,10 @@ class Trainer:
         workers.forget(self._lent)
         return vectors
 
-    def _nodes(self) -> list[NDArray[np.intp]]:
+    def _nodes(self) -> list[NDArray[np.int32]]:
         """Of each group's rows."""
         seated = np.flatnonzero(self._blocks.rows >= 0)
-        nodes = np.empty_like(seated)
+        nodes = np.empty(len(seated), np.int32)
         nodes[self._blocks.rows[seated]] = seated
         return [nodes[rows] for rows in self._rows]
 

@@ -51,7 +51,7 @@ def share_count(n: int, width: int) -> int:
 def part_count(workers: Workers, size: int) -> int:
     """Into how many parts to cut so many bytes."""
     count = workers.count
-    while workers.remote and size > count * min(LARGEST_PART, workers.room // _PARTS_IN_ROOM):
+    while workers.remote and size > count * min(LARGEST_PART, workers.room // (_PARTS_IN_ROOM * workers.at_once)):
         count *= 2
     return count
 

@@ -27,6 +27,7 @@ class Workers(Team):
     """
 
     count = 1
+    at_once = 1  # the most tasks that run on one worker
     remote = False  # if so, a task may be run again, and must leave its arguments as they were
     limit = sys.maxsize  # of the smallest worker's memory
     room = sys.maxsize  # the bytes that a worker's running tasks should keep within
