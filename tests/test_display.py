@@ -80,3 +80,9 @@ def test_a_notebook_shows_every_table_or_none(db):
     assert [caption.text for caption in page.iter("caption")] == ["_nodeSchema", "_edgeSchema"]
     assert repr(db.query("create().node_schema('a')")) == "done"
     assert repr(db.query("find().nodes() as n return n._id as id")) == "id\n──\n0 rows"
+
+
+def test_a_path_shows_as_its_route():
+    db = graph("a b / c b")
+    assert "\na -> b <- c\n" in repr(db.query("n({_id == 'a'}).e()[2].n() as p return p"))
+    assert '{"nodes":[1],"edges":[]}' in repr(db.query("return [{nodes: [1], edges: []}][0] as m"))

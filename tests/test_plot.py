@@ -122,6 +122,10 @@ def test_either_type_gives_one_map_without_the_nodes_that_have_no_direction(club
     assert len(drawn.notices) == 2
 
 
+def test_the_schema_can_give_the_colour(clubs):
+    assert [(group.name, group.size) for group in clubs.plot(color="_schema").colouring.groups] == [("default", 20)]
+
+
 def test_the_picture_has_each_colour(clubs):
     done = run("plot", "g.db", "--property", "vector", "--color", "the club", "-o", "map.png")
     assert done.stderr.endswith("wrote a map of 20 nodes to map.png\n")

@@ -34,7 +34,8 @@ class Printer:
                 if self._printed and not self.format.startswith("json"):
                     self._file.write("\n")
                 self._printed = True
-                title = [printable(table.name)] if len(output.tables) > 1 and self.format == "table" else []
+                evident = len(output.tables) == 1 or (self._on_terminal and table.columns == (table.name,))
+                title = [printable(table.name)] if self.format == "table" and not evident else []
                 self._file.writelines(f"{line}\n" for line in chain(title, self._lines(table)))
             self._file.flush()
 

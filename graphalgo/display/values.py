@@ -49,6 +49,20 @@ def as_text(value: object) -> str:
     return str(value)
 
 
+def _route(value: dict[str, Any]) -> str | None:
+    """A path as its ids and the directions of its edges, or None for any other map."""
+    if list(value) != ["nodes", "edges"]:
+        return None
+    try:
+        first, *others = value["nodes"]
+        steps = zip(value["edges"], others, strict=True)
+        return "".join(
+            [first["_id"], *(f" {'->' if edge['_to'] == node['_id'] else '<-'} {node['_id']}" for edge, node in steps)]
+        )
+    except (TypeError, KeyError, ValueError):
+        return None
+
+
 class Cell(NamedTuple):
     """A value for a reader, with its control characters spelt out."""
 
@@ -65,6 +79,8 @@ class Cell(NamedTuple):
         """
         if isinstance(value, int | float):
             return cls(str(value), number=True)
+        if isinstance(value, dict) and (route := _route(value)):
+            return cls._of_text(route, "…")._replace(whole=False)
         if spelt_vector and isinstance(value, str) and value.count(",") >= _SHORT_VECTOR:
             start = printable(",".join(value[:_LONGEST].split(",")[:2]))
             return cls._start_of(f"{start},", f"… {value.count(',') + 1:,} values")

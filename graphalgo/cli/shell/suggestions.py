@@ -100,7 +100,7 @@ class Suggester:
         for one in settings:
             if not {one.name, *one.aliases} & set(self._at.maps[-1].keys):
                 default = default_of(one) and f" Default: {default_of(one)}"
-                yield Suggestion(one.name, one.help + default, f"{one.name}: ")
+                yield from (Suggestion(name, one.help + default, f"{name}: ") for name in (one.name, *one.aliases))
 
     def _values(self, settings: Sequence["Parameter"], quote: str) -> Iterable[Suggestion]:
         setting = next((one for one in settings if self.key in (one.name, *one.aliases)), None)
