@@ -21,9 +21,9 @@ test: .venv/installed-dev
 	$(BIN)/lint-imports
 	$(BIN)/pytest
 
-# The tests of faults and bad input, with many more seeds: about 20 minutes
+# The tests of faults and bad input, with many more seeds: about half an hour
 soak: .venv/installed-dev
-	GRAPHALGO_SOAK=1 $(BIN)/pytest tests/test_faults.py tests/test_generated.py
+	GRAPHALGO_SOAK=1 $(BIN)/pytest tests/test_faults.py tests/test_generated.py tests/test_mutated_files.py
 
 # make bench ARGS="speed --line PATH"; see docs/benchmarks.md
 bench: .venv/installed-dev

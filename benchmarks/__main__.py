@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import alone, factorisation, files, machines, peers, programs, queries, walking
+from benchmarks import alone, factorisation, files, interactive, machines, peers, programs, queries, using, walking
 from benchmarks.datasets import BLOG
 
 
@@ -12,7 +12,7 @@ def main():
     jobs = peers.speed, peers.large, peers.grape, peers.quality, alone.threads, alone.shapes, alone.modes, alone.startup
     jobs += factorisation.JOBS
     jobs += walking.node2vec, walking.walks, walking.depth, walking.fastrp
-    jobs += (machines.cores, *files.JOBS, *queries.JOBS)
+    jobs += (machines.cores, *files.JOBS, *queries.JOBS, *using.JOBS, *interactive.JOBS)
     benchmarks = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(benchmarks)}; none runs all")
@@ -22,12 +22,15 @@ def main():
     parser.add_argument("--lightne", type=Path, help="the compiled LightNE")
     parser.add_argument("--pecanpy", type=Path, help="a Python that has PecanPy and fastnode2vec")
     parser.add_argument("--kuzu", type=Path, help="a Python that has kuzu")
+    parser.add_argument("--faiss", type=Path, help="a Python that has faiss-cpu and scikit-learn")
     parser.add_argument("--litecli", type=Path, help="the litecli command")
     parser.add_argument("--large", type=Path, help="a folder with edges.tsv and labels.tsv of a large graph")
     options = parser.parse_args()
     if set(options.names) - set(benchmarks):
         parser.error(f"choose from {', '.join(benchmarks)}")
-    if not BLOG.folder.exists() and options.names != ["startup"]:
+    if not BLOG.folder.exists() and not (
+        options.names and set(options.names) <= {"startup", "prompt", "changing", "nearest", "k_means"}
+    ):
         parser.error(f"{BLOG.folder} is missing; set GRAPHALGO_DATA to the folder of labelled graphs")
     for name in options.names or benchmarks:
         print(f"\n## {name}\n\n{benchmarks[name].__doc__}\n")

@@ -56,8 +56,9 @@ def test_when_a_shell_should_run_what_was_typed(text, complete):
 
 
 def test_depth_is_limited_and_length_is_not(db):
-    with pytest.raises(graphalgo.QueryError, match="nested more than 50"):
-        db.query("return " + "[" * 3000 + "]" * 3000)
+    for deep in "[" * 60 + "]" * 60, "[" * 10**7, "1 + " * 10**7, "case when " * 10**6:
+        with pytest.raises(graphalgo.QueryError, match="nested more than 50"):
+            db.query(f"return {deep}")
     assert db.query("return " + " || ".join(f"{i} == 1500" for i in range(2000)) + " as x")[0] == {"x": 1}
 
 

@@ -1,11 +1,13 @@
 """Text to syntax objects, through Lark."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
+from lark.lark import PostLex
 
 from graphalgo.errors import Place, QueryError, quoted
 from graphalgo.language import syntax
@@ -16,6 +18,9 @@ from graphalgo.language.statements import UnfinishedError, is_whole, split
 MAX_DEPTH = 50
 MAX_CHARACTERS = 50_000_000
 _MAX_DIGITS = 400
+_TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep, counting each operator as one"
+_OPENING, _CLOSING = {"LPAR", "LSQB", "LBRACE", "_CASE"}, {"RPAR", "RSQB", "RBRACE", "_END"}
+_OPERATORS, _OPERANDS = {"PLUS", "MINUS", "STAR", "DIVIDES", "BANG"}, {"NAME", "NUMBER", "STRING", "DOT"}
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 
 
@@ -47,7 +52,7 @@ def is_complete(text: str) -> bool:
 @cache
 def _lark() -> Lark:
     # Lark's own cache stays off: it unpickles a file from the shared temporary folder.
-    return Lark(grammar_text(), parser="lalr", start=["script", "expr"], propagate_positions=True)
+    return Lark(grammar_text(), parser="lalr", start=["script", "expr"], propagate_positions=True, postlex=_Nesting())
 
 
 def _parse(text: str, file: str | None, start: str) -> Any:
@@ -57,7 +62,30 @@ def _parse(text: str, file: str | None, start: str) -> Any:
         tree = _lark().parse(text, start)
     except UnexpectedInput as error:
         raise diagnose(error, text, file) from None
+    except _TooDeepError as error:
+        raise QueryError(_TOO_DEEP, Place(text, file, error.args[0], error.args[0])) from None
     return _Builder(text, file).build(tree, 0)
+
+
+class _TooDeepError(Exception):
+    """Holds the position."""
+
+
+class _Nesting(PostLex):
+    """Stops at once what is plainly too deep, which Lark would first parse to its end. `_Builder` counts exactly."""
+
+    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
+        operators = [0]  # in a row, inside each open bracket
+        for token in stream:
+            if token.type in _OPENING:
+                operators.append(0)
+            elif token.type in _CLOSING and len(operators) > 1:
+                operators.pop()
+            elif token.type not in _OPERANDS:
+                operators[-1] = operators[-1] + 1 if token.type in _OPERATORS else 0
+            if len(operators) + operators[-1] > 4 * MAX_DEPTH:
+                raise _TooDeepError(token.start_pos)
+            yield token
 
 
 class _Builder:
@@ -247,7 +275,7 @@ class _Builder:
 
 def _check_depth(depth: int, at: Place | None) -> None:
     if depth > MAX_DEPTH:
-        raise QueryError(f"this is nested more than {MAX_DEPTH} levels deep, counting each operator as one", at)
+        raise QueryError(_TOO_DEEP, at)
 
 
 def _unescape(literal: str) -> str:
