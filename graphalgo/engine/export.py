@@ -13,7 +13,7 @@ from graphalgo.engine.outgoing import table_of
 from graphalgo.engine.tables import LazyTable
 from graphalgo.errors import ParameterError, quoted
 from graphalgo.formats.options import ExportOptions
-from graphalgo.formats.vectors import opened
+from graphalgo.formats.outputs import opened
 from graphalgo.formats.writers import Table, write_csv, write_graphml, write_parquet
 from graphalgo.language import syntax
 from graphalgo.store import elements

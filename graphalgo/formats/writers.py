@@ -14,7 +14,7 @@ import orjson
 from graphalgo.errors import DataError, quoted
 from graphalgo.formats.cells import csv_cell, spreadsheet_cell
 from graphalgo.formats.headers import EXPORT_KEY, Heading, element_type, spelt
-from graphalgo.formats.vectors import Sink
+from graphalgo.formats.outputs import Sink
 
 _ROW_GROUP_BYTES = 1 << 25
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
