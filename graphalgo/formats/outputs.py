@@ -14,7 +14,7 @@ Sink = BinaryIO
 PACKERS: dict[str, Callable[[BinaryIO], Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0),
     ".bz2": lambda file: bz2.BZ2File(file, "wb"),
-    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=1),
+    ".xz": lambda file: lzma.LZMAFile(file, "wb", preset=1),  # noqa: SIM115
 }
 
 
