@@ -14,6 +14,7 @@ from benchmarks.programs import DIMENSION, THREADS
 from benchmarks.report import header, row
 
 NODES, QUERIES, CLUSTERS, ROUNDS, NEW_SHARE = 100_000, 10_000, 50, 20, 0.05
+TYPES = "string", "float[]"
 
 
 def _timed(work):
@@ -82,8 +83,8 @@ def k_means(options, folder):
     row(ours, theirs, peer.n_iter_, f"{same:,}")
 
 
-def folded(dataset, algorithm):
-    """Micro-F1 of the new nodes, and seconds: for folding them in, and for retraining. The old nodes teach."""
+def folded(dataset, algorithm, draws):
+    """The new nodes' micro-F1, folded in and retrained; then the seconds for each, by type. The old nodes teach."""
     from sklearn.linear_model import LogisticRegression
     from sklearn.multiclass import OneVsRestClassifier
     from sklearn.preprocessing import MultiLabelBinarizer, normalize
@@ -100,24 +101,28 @@ def folded(dataset, algorithm):
         guesses = (-model.decision_function(features[new])).argsort().argsort() < truth[new].sum(axis=1)[:, None]
         return 100 * (guesses & truth[new]).sum() / truth[new].sum()
 
-    def trial(seed):
-        new, name = np.random.default_rng(seed).random(len(ids)) < NEW_SHARE, f"part{seed}"
-        embedding.node_filter((np.flatnonzero(~new) + 1).tolist()).write(db={"property": name})
-        _, seconds = _timed(lambda: db.algo("fold_in").params(property=name).write(db={"property": name}))
-        return micro_f1(name, new), micro_f1("whole", new), seconds
+    def trial(draw):
+        new, name = np.random.default_rng(10 + draw).random(len(ids)) < NEW_SHARE, f"part{draw}"
+        target = {"property": name, "type": TYPES[draw % 2]}
+        embedding.node_filter((np.flatnonzero(~new) + 1).tolist()).write(db=target)
+        _, seconds = _timed(lambda: db.algo("fold_in").params(property=name).write(db=target))
+        return micro_f1(name, new), micro_f1("whole0", new), seconds
 
-    [(_, retraining)] = _best(2, lambda: embedding.write(db={"property": "whole"}))
-    ours, theirs, seconds = zip(*map(trial, range(10, 13)), strict=True)
-    return float(np.mean(ours)), float(np.mean(theirs)), min(seconds), retraining
+    def retrain(at):
+        return lambda: embedding.write(db={"property": f"whole{at}", "type": TYPES[at]})
+
+    retraining = [seconds for _, seconds in _best(2, retrain(0), retrain(1))]
+    ours, theirs, seconds = zip(*map(trial, range(draws)), strict=True)
+    return float(np.mean(ours)), float(np.mean(theirs)), [(min(seconds[at::2]), retraining[at]) for at in (0, 1)]
 
 
 def fold_in(options, folder):
-    """With 5% of the nodes new: their micro-F1, as a mean of 3 draws, and the time of the whole statement."""
-    header("graph", "embedding", "folded in", "retrained", "folding in, ms", "retraining, ms")
-    for name in ("cora", "blogcatalog"):
+    """With 5% of the nodes new: their mean micro-F1, and the best time of the whole statement beside retraining's."""
+    header("graph", "embedding", "folded in", "retrained", *(f"{name}, ms" for name in TYPES))
+    for name, draws in ("cora", 10), ("blogcatalog", 4):
         for algorithm in ("line", "netsmf", "deepwalk"):
-            ours, theirs, *seconds = folded(Dataset(DATA / name), algorithm)
-            row(name, algorithm, ours, theirs, *(round(1000 * one) for one in seconds))
+            ours, theirs, seconds = folded(Dataset(DATA / name), algorithm, draws)
+            row(name, algorithm, ours, theirs, *(f"{1000 * one:,.0f} of {1000 * whole:,.0f}" for one, whole in seconds))
 
 
 def links(options, folder):

@@ -110,5 +110,5 @@ def test_fold_in_fills_only_the_gaps(type_):
 
 
 def test_folding_in_is_nearly_as_good_as_retraining(data):
-    ours, retrained, *_ = folded(Dataset(data / "cora"), "netsmf")
+    ours, retrained, *_ = folded(Dataset(data / "cora"), "netsmf", 3)
     assert ours > retrained - 3
