@@ -29,7 +29,7 @@ class Targets(Checked):
 
 @dataclass(frozen=True, kw_only=True)
 class FileTarget(Checked):
-    filename: str = param(help="The path. If it ends in `.gz`, the file is compressed.")
+    filename: str = param(help="The path. If it ends in `.gz`, `.bz2` or `.xz`, the file is compressed.")
     format: str | None = param(
         None, choices=list(WRITERS), help="Left out: `csv`, unless the name ends in `.npz` or `.parquet`."
     )

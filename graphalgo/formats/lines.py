@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphalgo.formats.cells import csv_cell
-from graphalgo.formats.vectors import opened
+from graphalgo.formats.outputs import opened
 
 _ROWS = 2**16
 

@@ -1,23 +1,20 @@
 """Vectors as text, and as files."""
 
-import gzip
 import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
 
 from graphalgo.errors import DataError, quoted
-from graphalgo.formats.atomic import replacing
 from graphalgo.formats.cells import csv_cell
+from graphalgo.formats.outputs import Sink, opened
 from graphalgo.kernels.spool import Vectors
 
-Sink = BinaryIO | gzip.GzipFile
 _NUMBERS_PER_BATCH = 128_000
 _NUMBERS_PER_ROW_GROUP = 10_000_000
 
@@ -59,17 +56,6 @@ def write_vectors(path: Path, format_: str, ids: Sequence[str], vectors: Vectors
     """The first rows, as many as there are ids."""
     with opened(path) as file:
         WRITERS[format_](file, ids, vectors)
-
-
-@contextmanager
-def opened(path: Path) -> Iterator[Sink]:
-    """To be replaced whole, and compressed if its name says so."""
-    with replacing(path) as file:
-        if path.suffix.lower() == ".gz":
-            with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
-                yield packed
-        else:
-            yield file
 
 
 def _blocks(ids: Sequence[str], vectors: Vectors) -> Iterator[tuple[Sequence[str], NDArray[np.float32]]]:

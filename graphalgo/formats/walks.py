@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from graphalgo.formats.cells import csv_cell
-from graphalgo.formats.vectors import opened
+from graphalgo.formats.outputs import opened
 
 _CHARACTERS = 2**23  # about the most that is spelt at once
 
