@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -76,7 +77,8 @@ def _word2vec(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
 
 
 def _npz(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
-    with zipfile.ZipFile(file, "w") as archive:
+    onward: Any = SimpleNamespace(write=file.write, flush=file.flush)  # zipfile would seek, which gzip cannot
+    with zipfile.ZipFile(onward, "w") as archive:
         with archive.open("_id.npy", "w", force_zip64=True) as member:
             np.save(member, np.array(ids, dtype=str))
         with archive.open("embedding_result.npy", "w", force_zip64=True) as member:
