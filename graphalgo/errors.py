@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from unicodedata import east_asian_width
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _EXCERPT = 80
@@ -38,7 +39,8 @@ class Place:
         after = self.source[self.start : self.start + _EXCERPT + 1].split("\n")[0].rstrip("\r")
         before, after = printable(before.replace("\t", " ")), excerpt(after.replace("\t", " "))
         file = f"{printable(self.file)}, " if self.file else ""
-        return f"{file}line {self.line}, column {self.column}: {message}\n  {before}{after}\n  {' ' * len(before)}^"
+        indent = " " * sum(2 if east_asian_width(character) in "WF" else 1 for character in before)
+        return f"{file}line {self.line}, column {self.column}: {message}\n  {before}{after}\n  {indent}^"
 
 
 class Error(Exception):

@@ -14,6 +14,7 @@ _HABITS = {
     "and": "write && for 'and'",
     "or": "write || for 'or'",
     "not": "write ! for 'not'",
+    "select": "this is UQL, where a query reads: find().nodes() as n return n",
 }
 _EXPECTED = {"RPAR": "')'", "RSQB": "']'", "RBRACE": "'}'", "COLON": "':'", "COMMA": "','", "_BY": "'by'"}
 _CASE_WORDS = {"_WHEN": "'when'", "_THEN": "'then'", "_END": "'end'"}

@@ -49,6 +49,7 @@ class Store:
         with self.translated():
             # SQLite's own wait for a lock is deaf to Ctrl-C, so it is short, and `execute` repeats it.
             self.connection = sqlite3.connect(self.path or MEMORY, timeout=0.2, isolation_level=None)
+        self.opened_file = self.path.stat() if self.path else None  # its path may later come to name another
         self.callbacks.attach(self.connection)
         # Calling back into Python is what lets Ctrl-C stop a long statement.
         self.connection.set_progress_handler(lambda: False, 200_000)

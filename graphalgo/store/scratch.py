@@ -14,6 +14,8 @@ class Scratch:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        # Not SQLite's own `temp`: a new table there aborts the running statement that asked for it.
+        store.execute("ATTACH '' AS scratch")
         self._lent: set[str] = set()
 
     def fill(self, width: int, rows: Iterable[Sequence[object]]) -> str:
@@ -33,7 +35,7 @@ class Scratch:
     @contextmanager
     def _lending(self, width: int) -> Iterator[tuple[str, str]]:
         """An empty table, and the start of an INSERT into it."""
-        names = (f"temp.rows_{width}_{number}" for number in itertools.count())
+        names = (f"scratch.rows_{width}_{number}" for number in itertools.count())
         table = next(name for name in names if name not in self._lent)
         columns = ", ".join(f"c{column}" for column in range(width))
         self._lent.add(table)  # first, since making the rows may borrow a table too
