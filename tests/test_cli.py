@@ -11,6 +11,9 @@ from pathlib import Path
 import pytest
 from support import COMMAND, ROOT, graph, read_vectors, ring, run, write
 
+import graphalgo
+from graphalgo.cli.creation import load_into
+
 AWKWARD = ["a,b", 'say "hi"', "two\nlines", "東京", "\x1b[2J", "=SUM(A1)", "-1"]
 
 
@@ -24,7 +27,7 @@ def test_embed():
 def test_load_gives_each_file_its_options_and_is_all_or_nothing():
     edges, nodes = write("a b"), write("id,label\na,x\na,y", "nodes.csv")
     assert run("load", "g.db", "--edges", edges, "--nodes", nodes).returncode == 1
-    assert run("query", "g.db", "find().nodes() return nodes", "--format", "json").stdout == "[]\n"
+    assert not Path("g.db").exists()
     assert (
         run(
             "load", "g.db", "--edges", edges, "--nodes", nodes, "--options", "{collect: label, mode: append}"
@@ -35,6 +38,25 @@ def test_load_gives_each_file_its_options_and_is_all_or_nothing():
         run("query", "g.db", "find().nodes(1) as n return n.label", "--format", "jsonl").stdout
         == '{"n.label":["x","y"]}\n'
     )
+
+
+def test_a_load_joins_a_database_that_another_program_makes_meanwhile():
+    def load(path):
+        with graphalgo.connect(path) as db:
+            db.load_nodes(["ours"])
+        with graphalgo.connect("g.db") as other:
+            other.load_nodes(["theirs"])
+
+    load_into("g.db", [], load)
+    assert [path.name for path in Path().iterdir()] == ["g.db"]
+    with graphalgo.connect("g.db") as db:
+        assert [row["_id"] for row in db.query("find().nodes() as n return n")] == ["theirs", "ours"]
+
+
+def test_a_load_does_not_inherit_the_journal_of_a_removed_database():
+    write("left by a crash", "g.db-journal")
+    assert run("load", "g.db", "--edges", write("a b")).returncode == 0
+    assert not Path("g.db-journal").exists()
 
 
 def test_formats_keep_text_as_text():
@@ -69,6 +91,8 @@ def test_formats_keep_text_as_text():
         (["embed", "missing.csv", "-o", "no/v.csv"], 1, "its folder does not exist"),
         (["plot", "typo.db", "-o", "map.png"], 1, "typo.db: no such database"),
         (["load", "new.db", "--edges", "-", "--nodes", "-"], 2, "not both"),
+        (["load", "new.db", "--edges", "missing.csv"], 1, "missing.csv: cannot be read"),
+        (["load", "no/new.db", "--edges", "missing.csv"], 1, "no/new.db: cannot be opened"),
         (["embed", "e"], 2, "Missing option"),
         (["load", "new.db"], 2, "give --edges"),
         (["load", "new.db", "--edges", "a", "--edges", "b"], 2, "give one file"),
@@ -88,6 +112,23 @@ def test_a_script_on_standard_input(command):
     done = run(*command, "--format", "csv", stdin="return 1 as a\nreturn 2 as b\nreturn c\nreturn 4")
     assert (done.returncode, done.stdout) == (1, "a\n1\n\nb\n2\n")
     assert done.stderr.startswith("error: <stdin>, line 3, column 8: unknown alias 'c'")
+
+
+def test_piped_input_may_hold_the_shells_commands():
+    lines = ["\ufeff// set up", ".format jsonl", "return 1 as a", ".schema", ".quit", "return 2 as b"]
+    done = run("shell", stdin="\r\n".join(lines))
+    assert (done.returncode, done.stderr) == (0, "")
+    assert list(map(str.rstrip, done.stdout.splitlines())) == ['{"a":1}', "@default  0 nodes", "@default  0 edges"]
+
+
+@pytest.mark.parametrize(
+    ("last", "message"), [("return ?", "<stdin>, line 4, column 8"), (".shcema", "did you mean '.schema'")]
+)
+def test_piped_input_is_read_whole_before_it_runs(last, message):
+    done = run("shell", "g.db", stdin=f"return 1\n\n.format csv\n{last}")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert message in done.stderr
+    assert not Path("g.db").exists()
 
 
 def test_a_closed_pipe_ends_quietly():

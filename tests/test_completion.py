@@ -9,18 +9,19 @@ from prompt_toolkit.document import Document
 from support import ROOT, write
 
 import graphalgo
-from graphalgo.cli.shell.commands import COMMANDS, Typed, pieces
+from graphalgo.cli.shell.commands import COMMANDS, Typed
 from graphalgo.cli.shell.completion import ShellCompleter
 from graphalgo.cli.shell.connection import Connection
 from graphalgo.cli.shell.highlighting import Highlighter
 from graphalgo.cli.shell.state import State
+from graphalgo.cli.shell.steps import pieces
 
 
 @pytest.fixture(scope="module")
 def state():
     with closing(Connection(":memory:")) as connection:
         connection.wait()
-        connection.database.query(
+        connection.open().query(
             "create().node_schema('paper').edge_schema('cites').node_schema('co-author')"
             ".node_property(@paper, 'year', int32).node_property(@paper, 'page count', int32)"
             ".edge_property(@cites, 'years_apart', int32)"
@@ -97,11 +98,11 @@ def test_tokens():
 
 def test_a_command_does_not_interrupt_a_statement():
     assert list(pieces("show()\n.schema()\n.schema x\n\nexit")) == [
-        "show()\n.schema()",
-        Typed(".schema", "x"),
-        Typed(".quit", ""),
+        (0, "show()\n.schema()"),
+        (2, Typed(".schema", "x")),
+        (4, Typed(".quit", "")),
     ]
-    assert list(pieces("return 'a\n.quit\n'")) == ["return 'a\n.quit\n'"]
+    assert list(pieces("return 'a\n.quit\n'")) == [(0, "return 'a\n.quit\n'")]
 
 
 def test_every_command_is_documented():

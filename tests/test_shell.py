@@ -1,6 +1,7 @@
 """The shell as a process on a terminal, read from the screen that a user would see."""
 
 import os
+import signal
 import sqlite3
 import sys
 import time
@@ -12,7 +13,7 @@ import pyte
 import pytest
 from support import COMMAND, graph, ring, write
 
-from graphalgo.cli.shell.interrupts import sparing_loaders
+from graphalgo.cli.shell.interrupts import stoppable
 
 UP, TAB, ALT_ENTER, CTRL_C, CTRL_D = "\x1b[A", "\t", "\x1b\r", "\x03", "\x04"
 LISTENING = "\x1b[?2004h"  # prompt_toolkit turns bracketed paste on for each prompt
@@ -111,6 +112,24 @@ def test_colours_and_completion(terminal):
     shell.see("{dimension:")
 
 
+def test_tab_completes_however_soon_it_is_pressed(terminal):
+    shell = terminal()
+    shell.process.send(".sch" + TAB)
+    shell.see("> .schema")
+    assert "0 nodes" in shell.enter("")
+
+
+def test_a_paste_keeps_its_tabs_and_its_line_numbers(terminal):
+    shell = terminal()
+    assert "42" in shell.enter(f"return{TAB}6 * 7")
+    assert "line 3, column 8" in shell.enter("\x1b[200~return 1\n.timer off\nreturn c\x1b[201~")
+    assert "..." not in shell.enter("return " + "1 + " * 30 + "1")  # a line that wraps is still one line
+
+
+def test_a_terminal_without_unicode_gets_its_tables(terminal):
+    assert "42\n1 row" in terminal(PYTHONIOENCODING="ascii").enter("return 6 * 7")
+
+
 def test_tables_fit_and_show_control_characters(terminal):
     db = graph(ring(300), nodes="\x1b[2J\x07", path="g.db")
     db.load_nodes([{"_id": "n0", "story": "long " * 100}])
@@ -167,6 +186,29 @@ def test_ctrl_c_stops_the_statement_and_keeps_the_shell(terminal):
     assert "… 128 values]\n3 rows" in shell.enter("algo(line).params({}) as e return e")
 
 
+def test_a_signal_at_the_prompt_keeps_the_shell(terminal):
+    shell = terminal()
+    shell.process.kill(signal.SIGINT)
+    assert "42" in shell.enter("return 6 * 7")
+
+
+def test_a_second_ctrl_c_spares_the_tidying_up():
+    tidied = []
+    with pytest.raises(KeyboardInterrupt), stoppable():
+        try:
+            signal.raise_signal(signal.SIGINT)
+        finally:
+            signal.raise_signal(signal.SIGINT)
+            tidied.append(True)
+    assert tidied
+
+
+def test_an_unexpected_fault_keeps_the_shell(terminal):
+    write("import graphalgo\ngraphalgo.Database.execute = lambda *_: 1 / 0", "sitecustomize.py")
+    shell = terminal(PYTHONPATH=str(Path.cwd()))
+    assert "error: unexpected ZeroDivisionError" in shell.enter("return 1")
+
+
 def test_a_file_that_is_refused_ends_the_shell(terminal):
     with closing(sqlite3.connect("other.db")) as other:
         other.execute("CREATE TABLE t (a)")
@@ -185,7 +227,7 @@ def test_a_dumb_terminal_gets_no_styles(terminal):
 def test_ctrl_c_waits_for_an_import_to_end(monkeypatch):
     write("import signal\nsignal.raise_signal(signal.SIGINT)\nwhole = True", "interrupted.py")
     monkeypatch.syspath_prepend(Path.cwd())
-    with pytest.raises(KeyboardInterrupt), sparing_loaders():
+    with pytest.raises(KeyboardInterrupt), stoppable():
         __import__("interrupted")
         for _ in range(12_000):
             time.sleep(0.01)

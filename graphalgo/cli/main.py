@@ -1,6 +1,7 @@
 """The commands. Whatever is slow to import is imported inside them."""
 
 import gc
+import io
 import os
 import sys
 from collections.abc import Iterable
@@ -11,6 +12,7 @@ import click
 import graphalgo
 from graphalgo.cli.output import FORMATS, Printer
 from graphalgo.cli.startup import connect, without_pandas
+from graphalgo.cli.style import say_error
 from graphalgo.errors import counted, printable
 
 if TYPE_CHECKING:
@@ -87,8 +89,13 @@ def load(db: str, edges: str | None, nodes: str | None, options: str | None) -> 
     if edges is None and nodes is None:
         raise click.UsageError("give --edges, --nodes or both")
     _check_inputs(edges, nodes)
-    with connect(db) as database:
-        _load(database, edges, nodes, options)
+    from graphalgo.cli.creation import load_into
+
+    def fill(path: str) -> None:
+        with connect(path) as database:
+            _load(database, edges, nodes, options)
+
+    load_into(db, [file for file in (edges, nodes) if file], fill)
 
 
 @cli.command()
@@ -114,12 +121,14 @@ def run(db: str, scripts: Iterable[str], format_: str) -> None:
 @_format
 def shell(db: str, format_: str) -> None:
     """Type statements at a prompt. Without DB, the graph is in memory."""
-    if not sys.stdin.isatty():
-        _run(db, [_script("-")], format_, create=True)
-        return
-    from graphalgo.cli.shell.loop import interact
+    if sys.stdin.isatty():
+        from graphalgo.cli.shell.loop import interact
 
-    interact(db, format_)
+        interact(db, format_)
+    else:
+        from graphalgo.cli.shell.steps import run_piped
+
+        run_piped(db, format_, sys.stdin.buffer.read())
 
 
 @cli.command()
@@ -137,6 +146,8 @@ def plot(db: str, property_: str, color: str | None, output: str, seed: int) -> 
 
 def main() -> NoReturn:
     gc.set_threshold(200_000)  # imports make many objects and no garbage
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.isatty():
+        sys.stdout.reconfigure(errors="replace")  # a terminal's encoding may lack some characters
     try:
         status = cli.main(prog_name="graphalgo", standalone_mode=False) or 0
         sys.stdout.flush()
@@ -144,7 +155,7 @@ def main() -> NoReturn:
         error.show()
         status = error.exit_code
     except graphalgo.Error as error:
-        click.echo(f"error: {error}", err=True)
+        say_error(str(error))
         status = 1
     except (KeyboardInterrupt, click.Abort):
         click.echo("stopped", err=True)
@@ -153,7 +164,7 @@ def main() -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 0 if isinstance(error, BrokenPipeError | SystemExit) else 1
         if status:
-            click.echo(f"error: {error}", err=True)
+            say_error(str(error))
     gc.freeze()  # spares a last search for garbage on the way out
     sys.exit(status)
 

@@ -4,6 +4,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from graphalgo import Monitor
+from graphalgo.cli.style import say
 from graphalgo.errors import printable
 
 if TYPE_CHECKING:
@@ -15,7 +16,7 @@ class TerminalMonitor(Monitor):
         self._bar: Progress | None = None
 
     def notice(self, text: str) -> None:
-        print(printable(text), file=sys.stderr, flush=True)
+        say(printable(text))
 
     def progress(self, activity: str, done: int, total: int) -> None:
         if done >= total:

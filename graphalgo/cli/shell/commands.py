@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,6 @@ from graphalgo import DataError, QueryError
 from graphalgo.cli.output import FORMATS
 from graphalgo.cli.shell import pages
 from graphalgo.cli.shell.state import Redirection, State
-from graphalgo.cli.style import say
 from graphalgo.errors import printable, quoted, reason, unknown
 
 _LINE = re.compile(r"\s*(\.[a-z]+(?!\w|\s*\()|(?:help|quit|exit)(?=[\s;]*$)|help(?=\s))(.*)", re.IGNORECASE)
@@ -41,7 +40,7 @@ def _help(state: State, topic: str) -> None:
 
 
 def _schema(state: State, name: str) -> None:
-    pages.schemas(state.connection.database, name.removeprefix("@").strip("`"))
+    pages.schemas(state.connection.open(), name.removeprefix("@").strip("`"))
 
 
 def _read(state: State, file: str) -> None:
@@ -52,7 +51,7 @@ def _read(state: State, file: str) -> None:
 
 def _format(state: State, name: str) -> None:
     state.format = _chosen("format", name, FORMATS) if name else state.format
-    say(f"results: {state.destination}")
+    state.confirm(f"results: {state.destination}")
 
 
 def _output(state: State, rest: str) -> None:
@@ -61,7 +60,7 @@ def _output(state: State, rest: str) -> None:
     if flag and not file:
         raise QueryError(f".output {flag} needs a file")
     state.redirect(_redirection(state, _path(file.strip()), mode) if file not in ("", "stdout", "-") else None)
-    say(f"results: {state.destination}" + ("; .output alone brings them back" if state.redirection else ""))
+    state.confirm(f"results: {state.destination}" + ("; .output alone brings them back" if state.redirection else ""))
 
 
 def _redirection(state: State, path: Path, mode: str | None) -> Redirection:
@@ -83,16 +82,16 @@ def _rows(state: State, count: str) -> None:
         state.most_rows = int(count)
     elif count:
         raise QueryError(f".rows takes a number above 0, or all, not {quoted(count)}")
-    say(f"rows shown: {state.most_rows or 'all'}")
+    state.confirm(f"rows shown: {state.most_rows or 'all'}")
 
 
 def _timer(state: State, switch: str) -> None:
     state.timer = _chosen("setting", switch, ("on", "off")) == "on" if switch else state.timer
-    say(f"timer: {'on' if state.timer else 'off'}")
+    state.confirm(f"timer: {'on' if state.timer else 'off'}")
 
 
 def _quit(state: State, rest: str) -> None:
-    raise EOFError
+    state.is_over = True
 
 
 def _chosen(kind: str, word: str, choices: Iterable[str]) -> str:
@@ -147,20 +146,9 @@ class Typed:
         found = _LINE.match(line)
         return cls(_ALIASES.get(found[1].lower(), found[1].lower()), found[2].strip(" \t\r;")) if found else None
 
+    def checked(self) -> "Typed":
+        _chosen("shell command", self.name, COMMANDS)
+        return self
+
     def run(self, state: State) -> None:
-        COMMANDS[_chosen("shell command", self.name, COMMANDS)].run(state, self.rest)
-
-
-def pieces(text: str) -> Iterator[Typed | str]:
-    """The commands in what was typed or pasted, and the statements around them. A command has a line to itself, and
-    does not interrupt a statement."""
-    lines: list[str] = []
-    for line in text.split("\n"):
-        typed = Typed.on(line)
-        if typed and (not lines or (typed.name in COMMANDS and graphalgo.is_complete("\n".join(lines)))):
-            yield from ("\n".join(lines), typed) if lines else (typed,)
-            lines = []
-        elif lines or line.strip():
-            lines.append(line)
-    if lines:
-        yield "\n".join(lines)
+        COMMANDS[self.name].run(state, self.rest)

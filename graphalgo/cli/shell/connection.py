@@ -57,15 +57,14 @@ class Connection:
         if self._refusal:
             raise self._refusal
 
-    @property
-    def database(self) -> "Database":
+    def open(self) -> "Database":
         self._database = self._database or connect(self.path)
         return self._database
 
     def outline(self) -> list["SchemaOutline"]:
         """Nothing, if another program keeps the file from being opened."""
         self._preparing.join(_PATIENCE_SECONDS)
-        return [] if self._preparing.is_alive() else self.database.outline()
+        return [] if self._preparing.is_alive() else self.open().outline()
 
     def close(self) -> None:
         if self._preparing.is_alive():

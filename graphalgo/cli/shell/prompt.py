@@ -5,20 +5,25 @@ from contextlib import suppress
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.buffer import CompletionState
+from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.filters import completion_is_selected, is_searching
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
+from prompt_toolkit.layout.processors import TabsProcessor
 from prompt_toolkit.output import create_output
 
 import graphalgo
-from graphalgo.cli.shell.commands import Typed, pieces
+from graphalgo.cli.shell.commands import Typed
 from graphalgo.cli.shell.completion import ShellCompleter
 from graphalgo.cli.shell.highlighting import STYLE, Highlighter
 from graphalgo.cli.shell.history import PrivateHistory
 from graphalgo.cli.shell.state import State
+from graphalgo.cli.shell.steps import pieces
 from graphalgo.errors import printable
 
-_PROMPT = "graphalgo> "
+_PROMPT, _INDENT = "graphalgo> ", "  "
+_MENU_ROWS = 8
 
 
 class Prompt:
@@ -27,7 +32,8 @@ class Prompt:
         self._session: PromptSession[str] = PromptSession(
             _PROMPT,
             multiline=True,
-            prompt_continuation="... ".rjust(len(_PROMPT)),
+            prompt_continuation=lambda width, line, wrapped: ("" if wrapped else "... ").rjust(width),
+            input_processors=[TabsProcessor(char1=" ", char2=" ")],
             style=STYLE,
             include_default_pygments_style=False,
             completer=ShellCompleter(state),
@@ -41,7 +47,11 @@ class Prompt:
         self._session.app.after_render += lambda _: state.connection.start()
 
     def read(self) -> str:
-        return self._session.prompt()
+        """The next text to run. Ctrl-C drops what is typed, and gives none."""
+        self._session.reserve_space_for_menu = min(_MENU_ROWS, self._session.output.get_size().rows // 2)
+        with suppress(KeyboardInterrupt):
+            return self._session.prompt(handle_sigint=False)
+        return ""
 
     def _prepared(self, refusal: graphalgo.Error | None) -> None:
         """On another thread: colour what has been typed meanwhile, or end a shell that has no database."""
@@ -67,8 +77,7 @@ class Prompt:
 
         @keys.add("enter", filter=~is_searching & ~completion_is_selected)
         def run_or_continue(event: KeyPressEvent) -> None:
-            pasting = any(press.key != Keys.CPRResponse for press in event.key_processor.input_queue)
-            if self._is_whole(event.current_buffer.text, pasting=pasting):
+            if self._is_whole(event.current_buffer.text, pasting=_is_pasted(event)):
                 event.current_buffer.validate_and_handle()
             else:
                 event.current_buffer.insert_text("\n")
@@ -81,6 +90,7 @@ class Prompt:
         def new_line(event: KeyPressEvent) -> None:
             event.current_buffer.insert_text("\n")
 
+        keys.add("tab", filter=~is_searching & ~completion_is_selected)(_complete)
         return keys
 
     def _is_whole(self, text: str, *, pasting: bool) -> bool:
@@ -88,5 +98,25 @@ class Prompt:
         if pasting:
             return "\n" not in text and Typed.on(text) is not None
         self._state.connection.knows_the_language(wait=True)
-        *_, last = "", *pieces(text)
+        *_, (_, last) = (0, ""), *pieces(text)
         return isinstance(last, Typed) or graphalgo.is_complete(last)
+
+
+def _is_pasted(event: KeyPressEvent) -> bool:
+    """Whether more keys came with this one, as from a terminal that does not mark a paste."""
+    return any(press.key != Keys.CPRResponse for press in event.key_processor.input_queue)
+
+
+def _complete(event: KeyPressEvent) -> None:
+    """Done at once: prompt_toolkit's own Tab is lost while the menu for the last letter is on its way."""
+    buffer, document = event.current_buffer, event.current_buffer.document
+    if _is_pasted(event):
+        buffer.insert_text("\t")
+    elif document.cursor_position_row and not document.current_line_before_cursor.strip():
+        buffer.insert_text(_INDENT)
+    elif found := list(buffer.completer.get_completions(document, CompleteEvent(completion_requested=True))):
+        if len(found) == 1:
+            buffer.apply_completion(found[0])
+        else:
+            buffer.complete_state = CompletionState(document, found)
+            buffer.complete_next()

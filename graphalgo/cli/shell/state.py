@@ -44,12 +44,14 @@ class State:
     format: str
     most_rows: int | None = 40
     timer: bool = True
+    at_prompt: bool = True
+    is_over: bool = False
     redirection: Redirection | None = None
 
     def run(self, script: "Script") -> None:
         if not script.statements:
             return
-        database, started = self.connection.database, time.perf_counter()
+        database, started = self.connection.open(), time.perf_counter()
         if self.redirection:
             try:
                 self.redirection.printer(self.format).run(database, script)
@@ -61,6 +63,10 @@ class State:
             seconds = time.perf_counter() - started
             say(f"time: {seconds:.2f} s" if seconds >= 1 else f"time: {seconds * 1000:.1f} ms", dim=True)
 
+    def confirm(self, setting: str) -> None:
+        if self.at_prompt:
+            say(setting)
+
     @property
     def destination(self) -> str:
         if not self.redirection:
@@ -71,3 +77,7 @@ class State:
         if self.redirection:
             self.redirection.close()
         self.redirection = redirection
+
+    def close(self) -> None:
+        self.redirect(None)
+        self.connection.close()
