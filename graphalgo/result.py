@@ -37,6 +37,8 @@ class Table(Sequence[Row]):
     @overload
     def __getitem__(self, index: slice) -> list[Row]: ...
     def __getitem__(self, index: int | slice) -> Row | list[Row]:
+        if isinstance(index, str):
+            raise TypeError(f"a result is indexed by row; for a column use to_numpy({index!r})")
         rows = range(len(self))[index]
         if isinstance(rows, range):
             return [self[row] for row in rows]
@@ -76,6 +78,8 @@ class Table(Sequence[Row]):
         vectors = [_parsed(column, text) for text in values] if column in self._spelt_vectors else values
         if not any(isinstance(vector, np.ndarray | list) for vector in vectors):
             return np.array(values, dtype=object if any(isinstance(value, str) for value in values) else None)
+        if any(isinstance(item, str) for vector in vectors if isinstance(vector, list) for item in vector[:1]):
+            return np.fromiter(values, object)  # lists of labels
         if len(widths := {len(vector) for vector in vectors if vector is not None}) > 1:
             raise DataError(f"the lists in {quoted(column)} differ in length, so they make no matrix")
         missing = np.full(widths.pop(), np.nan, np.float32)

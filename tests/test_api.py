@@ -105,3 +105,11 @@ def test_the_whole_api_is_typed():
     for name, signature in signatures.items():
         given = [one.annotation for one in signature.parameters.values() if one.name not in ("self", "cls")]
         assert not {inspect.Signature.empty, Any} & {*given, signature.return_annotation}, name
+
+
+def test_lists_of_labels_stay_lists_in_numpy(db):
+    db.load_nodes([{"_id": "a", "tags": ["x", "y"]}, {"_id": "b"}, {"_id": "c", "tags": ["z"]}])
+    result = db.query("find().nodes() as n return n.tags as tags")
+    assert result.to_numpy("tags").tolist() == [["x", "y"], None, ["z"]]
+    with pytest.raises(TypeError, match=r"to_numpy\('tags'\)"):
+        result["tags"]

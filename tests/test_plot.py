@@ -15,6 +15,7 @@ from support import cliques, graph, run
 
 import graphalgo
 from benchmarks.datasets import Dataset
+from graphalgo.formats.maps import picture
 from graphalgo.formats.maps.colouring import Colouring
 from graphalgo.kernels import layout
 
@@ -134,6 +135,11 @@ def test_the_picture_has_each_colour(clubs):
     red, _, blue = pixels.T
     assert min(np.count_nonzero(red - blue > 0.5), np.count_nonzero(blue - red > 0.5)) > 400  # more than the legend has
     assert clubs.plot(color="the club")._repr_png_() == Path("map.png").read_bytes()
+
+
+def test_a_character_that_the_usual_font_lacks_comes_from_another():
+    assert len(picture._families("plain")) == 1
+    assert len(picture._families("\N{MATHEMATICAL SCRIPT CAPITAL A}")) == 2  # matplotlib brings STIX, which has it
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,9 @@ _WIDEST = 120
 def html_table(table: LazyTable, total: int, *, titled: bool) -> str:
     rows = list(cells(table, table.rows()))
     caption = f"<caption>{escape(printable(table.name))}</caption>" if titled else ""
-    head = _row("th", map(Cell.of, table.columns))
-    body = "".join(_row("td", row) for row in rows)
+    sides = ["right" if any(row[at].number for row in rows) else "left" for at in range(len(table.columns))]
+    head = _row("th", map(Cell.of, table.columns), sides)
+    body = "".join(_row("td", row, sides) for row in rows)
     return f"<table>{caption}<thead>{head}</thead><tbody>{body}</tbody></table>{remark(count_note(len(rows), total))}"
 
 
@@ -28,9 +29,8 @@ def block(parts: Iterable[str]) -> str:
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
 
-def _row(tag: str, row: Iterable[Cell]) -> str:
-    def element(cell: Cell) -> str:
-        side = "right" if cell.number else "left"
+def _row(tag: str, row: Iterable[Cell], sides: Iterable[str]) -> str:
+    def element(cell: Cell, side: str) -> str:
         return f'<{tag} style="text-align: {side}">{escape(cell.cut(_WIDEST).text)}</{tag}>'
 
-    return f"<tr>{''.join(map(element, row))}</tr>"
+    return f"<tr>{''.join(map(element, row, sides))}</tr>"

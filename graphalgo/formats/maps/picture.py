@@ -2,11 +2,13 @@
 
 import io
 import warnings
+from contextlib import suppress
 
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.lines import Line2D
 from numpy.typing import NDArray
 
@@ -18,7 +20,8 @@ _LITERAL_TEXT = {"text.parse_math": False, "text.usetex": False}
 
 
 def picture(title: str, points: NDArray[np.float32], colouring: Colouring) -> bytes:
-    with rc_context(_LITERAL_TEXT), warnings.catch_warnings():
+    text = "".join([title, colouring.title, *(group.name for group in colouring.groups)])
+    with rc_context({**_LITERAL_TEXT, "font.family": _families(text)}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
         figure = Figure(_INCHES, _DOTS_PER_INCH, layout="constrained")
         axes = figure.subplots()
@@ -40,6 +43,23 @@ def picture(title: str, points: NDArray[np.float32], colouring: Colouring) -> by
         content = io.BytesIO()
         figure.savefig(content, format="png", dpi=_DOTS_PER_INCH)
     return content.getvalue()
+
+
+def _families(text: str) -> list[str]:
+    """The usual font, then installed ones that have the characters which it lacks, such as Chinese ones."""
+    usual = FontProperties()
+    families, lacking = list(usual.get_family()), _lacking(findfont(usual), set(text))
+    for font in sorted(fontManager.ttflist, key=lambda font: (font.name, font.fname)):
+        if lacking and not font.name.startswith("Last Resort"):  # that one has a box for every character
+            with suppress(OSError, RuntimeError):  # removed since matplotlib listed it
+                if (left := _lacking(font.fname, lacking)) != lacking:
+                    families, lacking = [*families, font.name], left
+    return families
+
+
+def _lacking(font_file: str, characters: set[str]) -> set[str]:
+    font = get_font(font_file)
+    return {character for character in characters if not font.get_char_index(ord(character))}
 
 
 def _short(name: str) -> str:
