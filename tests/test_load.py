@@ -84,7 +84,7 @@ def test_ids_come_through_whole(db, content, expected):
         (b"a,b\nb,caf\xe9\n", "line 2: this is not utf-8 text"),
         ('from,to\n"x\ny",b\n,\nb,\n', "line 5: _to is empty"),
         ("a b 1\nb c \x1b[2J", r"line 2: the edge 'b' - 'c' has the weight '\x1b[2J'"),
-        ("a\tb\t1,234\nb\tc\t5", "line 1: 'weight' must be a number, not '1,234'; its comma"),
+        ("a\tb\t1,234\nb\tc\t5", "line 1: 'weight' is '1,234', and its comma"),
         ("a b 1,5\nb c 2,5", "give delimiter:"),
         ("a b 1700000000\nb c 1700000060", "looks like timestamps"),
         ("a b 1 x\nb c 2 y", "4 columns and no header"),
@@ -239,7 +239,7 @@ def test_python_values_keep_their_types(db):
         1,
     ]
     with pytest.raises(graphalgo.DataError, match="row 2: the edge 'b' - 'c' has the weight nan"):
-        db.load_edges(pd.DataFrame([("a", "b", 1), ("b", "c", np.nan)]), mode="append")
+        db.load_edges([("a", "b", 1), ("b", "c", np.nan)], mode="append")
 
 
 def test_a_damaged_file_loads_or_is_refused_clearly():

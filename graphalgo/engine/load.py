@@ -106,6 +106,9 @@ def _store(context: Context, source: _Source, advance: Callable[[int], None]) ->
                 loader.run(advance)
                 nodes, edges = nodes + loader.new_nodes, loader.added
                 if options.mode == "replace":
+                    if loader.replaced and found.faults.skipped and not edges:
+                        first = found.faults.report()[0].removeprefix("skipped ")
+                        raise DataError(f"every row is bad, so no edge was replaced; the first: {first}")
                     found.sheet.notes.append(f"in place of {counted(loader.replaced, 'edge')}")
             else:
                 loader = NodeLoader(context.store, found, options)

@@ -26,6 +26,12 @@ def _lists(file: InputFile) -> Iterator[Batch]:
     for first, block in file.blocks():
         text, _ = without_comments(block, file.options.comments is not False)
         lines = pc.ascii_trim(pa.array(io.StringIO(text, newline="").readlines(), TEXT), " \t\r\n" + delimiter)
+        if (mapped := mask(pc.match_substring_regex(lines, r"\s\{('.*)?}$"))).any():
+            raise file.faults().error(
+                first + int(mapped.argmax()),
+                "a map of attributes is no neighbour; networkx's multiline lists cannot be read, so save the graph with"
+                " write_edgelist or write_graphml, and give a file of edges format: 'edgelist'",
+            )
         lists = pc.split_pattern(lines, delimiter) if delimiter else pc.ascii_split_whitespace(lines)
         yield Batch([lists], first + np.arange(len(lines))).keep(mask(pc.not_equal(lines, "")))
 

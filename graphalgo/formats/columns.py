@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphalgo.errors import DataError, quoted
+from graphalgo.formats.conversion import as_text
 from graphalgo.formats.headers import Heading, element_type
-from graphalgo.formats.numerals import Numerals, lossless_type, matches_all, odd_one, trimmed
-from graphalgo.formats.objects import as_text
+from graphalgo.formats.numerals import Numerals, Reals, UnclearMarkError, are_int64, matches_all, odd_one, trimmed
+from graphalgo.formats.options import ReadOptions
 from graphalgo.formats.sheet import TEXT, Array, Sheet, mask
+from graphalgo.graph import WEIGHT
 
 _NUMBER_TYPES = ("int32", "uint32", "int64", "uint64", "float", "double")
 _NOTHING = "null"  # the type of a column with no value
+_ZONE_NAME = r"([0-9](?:Z|[+-][0-9:]{2,5}))\[[\w/+-]+]"  # Neo4j and Java write it after the offset
 
 
 @dataclass(frozen=True)
@@ -23,23 +27,34 @@ class Unreadable:
     """Stands for a value that cannot be read as the wanted type."""
 
     cause: str
+    asks: bool = False  # an option may settle it
 
 
 class Column:
     """It is shown every batch before any is read."""
 
-    def __init__(self, heading: Heading, sheet: Sheet, *, optional: bool = False) -> None:
+    def __init__(self, heading: Heading, sheet: Sheet, options: ReadOptions, *, optional: bool = False) -> None:
         self.heading, self.name = heading, heading.name
+        self.is_weight = heading.name == WEIGHT and len(options.roles) == 2 and not heading.type
         self._sheet, self._optional = sheet, optional
-        self._numerals = Numerals(sheet.decimal_commas)
+        self._numerals = Numerals(options.decimal, sheet.usual_decimal)
+        self._list_numerals = Numerals(options.decimal or ".", None)
+        self._reals = Reals(
+            allows_commas=(options.decimal or sheet.usual_decimal) == ",", is_told=options.decimal is not None
+        )
         self._type = _NOTHING
         self._fits_double = True  # no integer so far is too long for one
 
-    @property
+    @cached_property
     def type(self) -> str:
-        if self.heading.type:
-            return self.heading.type
-        if self._type.startswith("double") and (not self._fits_double or self._numerals.mixes_marks):
+        """For a new property. Whole weights today must not shut out fractions in the next file."""
+        if self.heading.type or self.is_weight:
+            return self.heading.type or "double"
+        if self._type == "double" and self._sheet.is_text and not self._reals.fit(self._numerals.mark):
+            if twins := self._reals.twins():
+                self._note_text(" and ".join(map(quoted, twins)))
+            return "string"
+        if self._type.startswith("double") and not self._fits_double:
             return "string"
         return self._type.replace(_NOTHING, "string")
 
@@ -57,21 +72,37 @@ class Column:
         if cells.type != TEXT:
             found = self._type_of(cells.type)
             self._fits_double &= _fits_double(cells)
-        elif self._sheet.is_text and self._type != "string":
-            found = lossless_type(cells, decimal_commas=self._sheet.decimal_commas) or _NOTHING
-            if found == "string" and not self.heading.type and (odd := odd_one(cells)) is not None:
-                self._sheet.notes.append(f"{quoted(self.name)} is read as text, since it holds {quoted(odd)}")
-            self._fits_double &= found != "int64" or pc.max(pc.binary_length(cells)).as_py() <= 15
         else:
-            found = "string"
-        if cells.type == TEXT and found != "int64":
-            self._numerals.observe(cells)
+            found = self._observe_text(cells)
         self._type = _common_type(self._type, found)
+
+    def _observe_text(self, cells: Array) -> str:
+        """The type that holds these without loss."""
+        is_inferred = self._sheet.is_text and self._type != "string" and not (self.heading.type or self.is_weight)
+        if not is_inferred and pc.all(pc.ascii_is_decimal(cells)).as_py():
+            return "string"
+        text = trimmed(cells)
+        if is_inferred and text.null_count == len(text):
+            return _NOTHING
+        if is_inferred and are_int64(text):
+            self._fits_double &= pc.max(pc.binary_length(text)).as_py() <= 15
+            return "int64"
+        self._numerals.observe(text)
+        if is_inferred and self._reals.observe(text):
+            return "double"
+        if is_inferred and (odd := odd_one(text)) is not None:
+            self._note_text(quoted(odd))
+        return "string"
+
+    def _note_text(self, cause: str) -> None:
+        self._sheet.notes.append(f"{quoted(self.name)} is read as text, since it holds {cause}")
 
     def values(self, cells: Array, type_name: str) -> tuple[list[Any], bool]:
         """Python values for a property of this type, and whether they surely are of it. Some may be `Unreadable`."""
         if cells.null_count == len(cells):
             return [None] * len(cells), True
+        if cells.type == TEXT and "time" in type_name:
+            cells = pc.replace_substring_regex(cells, _ZONE_NAME, r"\1")
         if element := element_type(type_name):
             return self._lists(cells, element), False
         if type_name in ("string", "text"):
@@ -89,9 +120,13 @@ class Column:
             cells = cells.cast(TEXT)
         if cells.type == TEXT:
             numbers = self._numerals.read(cells, whole=is_whole)
-            self._note_marks()
+            if (
+                self._numerals.mark == ","
+                and (note := f"decimal commas in {quoted(self.name)}") not in self._sheet.notes
+            ):
+                self._sheet.notes.append(note)
             if numbers is None:
-                return [self._number(cell, whole=is_whole) for cell in cells.to_pylist()], False
+                return [self._number(self._numerals, cell, whole=is_whole) for cell in cells.to_pylist()], False
             cells = numbers
         if pa.types.is_integer(cells.type) and type_name == "double":
             cells = cells.cast(pa.float64(), safe=False)
@@ -105,15 +140,13 @@ class Column:
         # Through numpy is several times as fast.
         return cells.to_pylist() if cells.null_count else cells.to_numpy().tolist(), is_sure
 
-    def _number(self, text: str | None, *, whole: bool) -> object:
+    def _number(self, numerals: Numerals, text: str | None, *, whole: bool) -> object:
         try:
-            return None if text is None else self._numerals.read_one(text, whole=whole)
-        except ValueError as error:
-            return Unreadable(f"{quoted(self.name)} must be a number, not {quoted(text)}{error}")
-
-    def _note_marks(self) -> None:
-        if (note := self._numerals.remark) and (note := f"{note} in {quoted(self.name)}") not in self._sheet.notes:
-            self._sheet.notes.append(note)
+            return None if text is None else numerals.read_one(text, whole=whole)
+        except UnclearMarkError as error:
+            return Unreadable(f"{quoted(self.name)} is {quoted(text)}, and {error}", asks=True)
+        except ValueError:
+            return Unreadable(f"{quoted(self.name)} must be a number, not {quoted(text)}")
 
     def _lists(self, cells: Array, element: str) -> list[Any]:
         if element == "float" and (vectors := _vectors(cells)) is not None:
@@ -138,7 +171,7 @@ class Column:
         slots = [slot.strip() or None for slot in inside.split(separator)] if inside.strip() else []
         if element not in _NUMBER_TYPES and not (element == "timestamp" and all(map(str.isdigit, filter(None, slots)))):
             return slots
-        items = [self._number(slot, whole=element not in ("float", "double")) for slot in slots]
+        items = [self._number(self._list_numerals, slot, whole=element not in ("float", "double")) for slot in slots]
         return next((item for item in items if isinstance(item, Unreadable)), items)
 
     def _type_of(self, arrow: Any) -> str:
@@ -153,7 +186,10 @@ class Column:
         if kinds.is_timestamp(arrow) or kinds.is_date(arrow):
             return "datetime"
         if kinds.is_binary(arrow) or kinds.is_large_binary(arrow) or kinds.is_fixed_size_binary(arrow):
-            raise DataError(f"the column {quoted(self.name)} holds bytes; leave it out with columns: and '_ignore'")
+            raise DataError(
+                f"{self._sheet.faults.origin}: the column {quoted(self.name)} holds bytes; leave it out with columns:"
+                " and '_ignore'"
+            )
         return _NOTHING if kinds.is_null(arrow) else "string"
 
 

@@ -40,29 +40,34 @@ def read_delimited(file: InputFile) -> Sheet:
     if dialect.first_line > 1:
         notes.append(f"lines above line {dialect.first_line} skipped")
     is_edges = isinstance(options, EdgeOptions)
-    width = _width(sample, file.origin, is_edges=is_edges, may_ask=dialect.delimiter in " \t" and not options.format)
-    has_weight_last = bool(sample) and (sample[0][-1].lower() == WEIGHT or not is_usual_header(sample[0]))
-    reader = _Reader(dialect, faults, width, may_lack_weight=is_edges and width == 3 and has_weight_last)
+    header = sample[0] if sample and is_usual_header(sample[0]) else None
+    may_ask = dialect.delimiter in " \t" and not options.format
+    width = _width(sample, header, file.origin, is_edges=is_edges, may_ask=may_ask)
+    if header:
+        has_optional_weight = width == 3 and header[-1].lower() == WEIGHT
+    else:
+        has_optional_weight = width == 3 or (width == 2 and not options.columns)
+    reader = _Reader(dialect, faults, width, has_optional_weight=is_edges and has_optional_weight)
     konect = KONECT.match(head) if is_edges else None
     names = _KONECT_COLUMNS[:width] if konect and 2 <= width <= 4 else _names_in_comment(head, dialect, width)
     return Sheet(
         reader.batches(file, notes),
         faults,
-        None if options.header or any(map(is_usual_header, sample[:1])) else names,
+        None if options.header or header else names,
         is_text=True,
-        decimal_commas=dialect.delimiter == ";",
+        usual_decimal="," if dialect.delimiter == ";" and not dialect.exported else ".",
         exported=dialect.exported,
         sides=("left:", "right:") if konect and konect[1] == "bip" else None,
         notes=notes,
     )
 
 
-def _width(sample: list[list[str]], origin: str, *, is_edges: bool, may_ask: bool) -> int:
+def _width(sample: list[list[str]], header: list[str] | None, origin: str, *, is_edges: bool, may_ask: bool) -> int:
     widths = Counter(map(len, sample)) or Counter([1])
     if max(widths) > MAX_COLUMNS:
         raise DataError(f"{origin}: a file may have {MAX_COLUMNS:,} columns, and this has {max(widths):,}")
-    if sample and is_usual_header(sample[0]):
-        return len(sample[0])
+    if header:
+        return len(header)
     ((usual, count),) = widths.most_common(1)
     if is_edges and may_ask and len(widths) > 3 and count < len(sample) / 2:
         raise OptionNeededError(
@@ -86,15 +91,20 @@ def _names_in_comment(head: str, dialect: Dialect, width: int) -> list[str] | No
 class _Reader:
     dialect: Dialect
     faults: Faults
-    width: int
-    may_lack_weight: bool
+    width: int  # of the rows at the top
+    has_optional_weight: bool  # so any row may have two fields or three
+
+    @property
+    def _columns(self) -> int:
+        return 3 if self.has_optional_weight else self.width
 
     def batches(self, file: InputFile, notes: list[str]) -> Iterator[Batch]:
         comments = 0
         for line, block in file.blocks(self._ends_inside_quotes, self.dialect.first_line):
             text, blanked = self.dialect.plain(block)
             comments += blanked
-            batch = self._by_arrow(line, text) or self._by_python(line, text)
+            regular = (self._by_arrow(line, text, width) for width in sorted({self.width, self._columns}))
+            batch = next(filter(None, regular), None) or self._by_python(line, text)
             if all(column.null_count for column in batch.columns):  # spreadsheets save empty rows as bare delimiters
                 batch = batch.keep(np.any([mask(column.is_valid()) for column in batch.columns], axis=0))
             yield (
@@ -115,7 +125,7 @@ class _Reader:
         padding = " *" if self.dialect.padded else ""
         return _matches(text, f"^(?:{field}[{self._ends}]{padding})*{_QUOTED_TEXT}$")
 
-    def _by_arrow(self, line: int, text: str) -> Batch | None:
+    def _by_arrow(self, line: int, text: str, width: int) -> Batch | None:
         """None if the block is irregular."""
         has_quotes = '"' in text
         field = f'(?:{_QUOTED_TEXT}"|[^"{self._ends}][^{self._ends}]*)?'
@@ -124,7 +134,7 @@ class _Reader:
             return None
         if text.startswith("\ufeff"):
             return None
-        names = [str(column) for column in range(self.width)]
+        names = [str(column) for column in range(width)]
         # A copy that Arrow owns: its threads would abort the process by freeing Python's memory during exit.
         copy = pa.BufferOutputStream()
         copy.write(text.encode())
@@ -151,7 +161,8 @@ class _Reader:
         if has_quotes and line_breaks(text) + (text[-1] not in "\r\n") > len(table):
             breaks = sum(pc.count_substring_regex(column, "\r\n?|\n").fill_null(0).to_numpy() for column in columns)
             lines += np.cumsum(breaks) - breaks
-        return Batch([_unpadded(column) for column in columns] if self.dialect.padded else columns, lines)
+        columns = [_unpadded(column) for column in columns] if self.dialect.padded else columns
+        return Batch(columns + [pa.nulls(len(table))] * (self._columns - width), lines)
 
     def _by_python(self, first: int, text: str) -> Batch:
         lines = io.StringIO(text, newline="").readlines()
@@ -163,7 +174,7 @@ class _Reader:
                     if self.dialect.exported:
                         empty_strings += [(len(records), at) for at in self._quoted_empties("".join(lines[start:end]))]
                     records.append((first + start, fitted))
-        return _with_empty_strings(Batch.of_records(records, self.width), empty_strings)
+        return _with_empty_strings(Batch.of_records(records, self._columns), empty_strings)
 
     def _rows(self, first: int, lines: list[str]) -> Iterator[tuple[int, int, list[str]]]:
         """Each row after the range of its lines. After bad quoting, reading goes on at the next line."""
@@ -184,9 +195,9 @@ class _Reader:
     def _fitted(self, line: int, row: list[str]) -> list[str] | None:
         if not any(map(str.strip, row)):
             return None
-        if len(row) >= self.width and not any(row[self.width :]):
+        if len(row) >= self._columns and not any(row[self._columns :]):
             return row
-        if self.may_lack_weight and len(row) == 2:
+        if self.has_optional_weight and len(row) == 2:
             return [*row, ""]
         self.faults.reject(line, f"expected {counted(self.width, 'field')}, found {len(row)}")
         return None

@@ -10,14 +10,15 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from graphalgo.formats.faults import Faults
-from graphalgo.formats.headers import EXPORT_MARK, MOST_TITLE_ROWS, header_position, is_usual_header
+from graphalgo.formats.headers import EXPORT_MARK
+from graphalgo.formats.margins import SAMPLE_ROWS, header_position, shows_header
 from graphalgo.formats.options import NodeOptions, OptionNeededError, ReadOptions
 from graphalgo.formats.sheet import Record
 
 KONECT = re.compile(r"% *(a?sym|bip)\b")  # the first line of its files
 MAX_FIELD = 1 << 26  # characters; it is also how far an open quote is followed
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # in order of preference
-_SAMPLE_CHARACTERS, _SAMPLE_ROWS = 100_000, 200
+_SAMPLE_CHARACTERS = 100_000
 _LINE_START = r"(?<![^\r\n])"
 _QUOTED = r'((?<![^\r\n\t,;| ])"(?:[^"]++|"")*+")'  # matched first and put back, so that nothing changes inside it
 # By the option `comments`. Without a space after it, a mark may begin an id, such as a hashtag.
@@ -53,7 +54,7 @@ class Dialect:
             for row in reader:
                 if line >= self.first_line and any(map(str.strip, row)):
                     records.append((line, row))
-                if len(records) == _SAMPLE_ROWS:
+                if len(records) == SAMPLE_ROWS:
                     break
                 line = reader.line_num + 1
         return records
@@ -75,7 +76,7 @@ def sniff(head: str, faults: Faults, options: ReadOptions) -> Dialect:
     declared = re.match(r"sep=([\t;|, ])(?=[\r\n])", head)  # Excel's first line
     text = _start(without_comments(head[declared.end() :] if declared else head, options.comments)[0])
     given = options.delimiter or (declared and declared[1]) or (KONECT.match(head) and " ")
-    dialect = Dialect(given or _choose_delimiter(text, faults.origin, single=isinstance(options, NodeOptions)))
+    dialect = Dialect(given or _choose_delimiter(text, faults.origin, options))
     later_fields = [field for _, row in dialect.sample(text) for field in row[1:] if field]
     spaced = sum(field.startswith(" ") for field in later_fields)
     if spaced > len(later_fields) / 2 and f'{dialect.delimiter}" ' not in text:
@@ -121,12 +122,12 @@ def _single_spaces(text: str) -> str:
     return text.strip(" ")
 
 
-def _choose_delimiter(text: str, origin: str, *, single: bool) -> str:
+def _choose_delimiter(text: str, origin: str, options: ReadOptions) -> str:
     """The one that splits the most rows evenly. Spaces come last, because ids may hold them."""
     samples = {mark: [row for _, row in Dialect(mark).sample(text)] for mark in _NAMES}
     spaced = samples.pop(" ")
     for mark, rows in samples.items():
-        if any(len(row) > 1 and is_usual_header(row) for row in rows[:MOST_TITLE_ROWS]):
+        if shows_header([row if len(row) > 1 else [] for row in rows]):
             return mark
 
     def evenness(mark: str) -> float:
@@ -135,8 +136,11 @@ def _choose_delimiter(text: str, origin: str, *, single: bool) -> str:
 
     best = max(samples, key=evenness)
     if best == "," and evenness(best) and all(len(row) == 3 and re.fullmatch(r"\d+(,\d+)?", row[2]) for row in spaced):
+        if options.decimal:
+            return " " if options.decimal == "," else ","
         raise OptionNeededError(f"{origin}: its commas may be separators or decimal commas; give delimiter: ',' or ' '")
     split_by_spaces = sum(len(row) > 1 for row in spaced) / max(len(spaced), 1)
+    single = isinstance(options, NodeOptions)
     if evenness(best) >= 0.5 or evenness(best) >= split_by_spaces or (single and len(spaced[0]) == 1):
         return best
     return " "
@@ -144,7 +148,7 @@ def _choose_delimiter(text: str, origin: str, *, single: bool) -> str:
 
 def _first_data_line(sample: list[Record], faults: Faults, options: ReadOptions) -> int | None:
     """The line below a title or an unspaced `#comment`, if there is one."""
-    if options.header is not False and (header := header_position([row for _, row in sample], options)) is not None:
+    if (header := header_position(sample, faults, options)) is not None:
         return sample[header][0] if header else None
     marked = next((index for index, (_, row) in enumerate(sample) if not row[0].startswith(("#", "%"))), 0)
     ids_have_marks = any(field.startswith(("#", "%")) for _, row in sample[marked:] for field in row)

@@ -13,15 +13,14 @@ from numpy.typing import NDArray
 from graphalgo.errors import DataError, counted, quoted
 from graphalgo.formats.columns import Column
 from graphalgo.formats.headers import LABELS, RELATION, Heading
-from graphalgo.formats.layout import HEADER_QUESTION, Layout, lay_out
+from graphalgo.formats.layout import Layout, lay_out
+from graphalgo.formats.margins import HEADER_QUESTION, stands_apart, without_totals
 from graphalgo.formats.numbering import numbered
 from graphalgo.formats.numerals import NUMBER, trimmed
-from graphalgo.formats.options import OptionNeededError, ReadOptions
+from graphalgo.formats.options import NodeOptions, OptionNeededError, ReadOptions
 from graphalgo.formats.sheet import TEXT, Array, Batch, Sheet, mask
 from graphalgo.formats.spool import Spool
-from graphalgo.graph import WEIGHT
 
-_NEARLY_ALL = 0.9
 _ODD_IDS = {r"^\s|\s$": "keep the spaces around them", "^[#%]": "may start with a comment mark"}
 
 
@@ -43,7 +42,9 @@ class Elements:
         self.count = 0
         self.least_uuid: int | None = None  # of those that the rows choose
         self._roles, self._ids, self._rest = list(options.roles), Spool(stack), Spool(stack)
-        batches = (batch for batch in sheet.batches if len(batch))
+        batches: Iterator[Batch] = filter(len, sheet.batches)
+        if isinstance(options, NodeOptions) and sheet.is_text and not sheet.exported:
+            batches = without_totals(batches, sheet, options.totals)
         top = next(batches, Batch([], np.empty(0, np.int64)))
         if not len(top) and sheet.is_text and options.header is not False and not self.faults.skipped:
             raise DataError(f"{self.faults.origin}: it is empty")
@@ -107,7 +108,7 @@ class Elements:
                     np.add.at(uses, nodes, 1)
                 cells = [column for column, is_wanted in zip(cells, wanted, strict=True) if is_wanted]
                 yield Rows(lines.to_numpy(), ids, nodes.reshape(len(lines), -1), schemas, uuids, cells)
-        if len(uses) > 2 and (uses[:2] == 1).all() and np.mean(uses[2:] > 1) >= _NEARLY_ALL:
+        if stands_apart(uses):
             raise self.faults.ask(self._first_line, HEADER_QUESTION)
 
     def _without_headers(self, batch: Batch) -> Batch:
@@ -123,16 +124,17 @@ class Elements:
         columns = list(batch.columns)
         good = np.ones(len(batch), bool)
         problems: dict[int, str] = {}
-        ids = [_as_ids(columns[at], role, problems) for at, role in zip(self._layout.ids, self._roles, strict=True)]
+        ids = [self._ids_in(batch, at, role, problems) for at, role in zip(self._layout.ids, self._roles, strict=True)]
         for at, column in self._columns.items():
-            if column.name == WEIGHT and len(ids) == 2 and not column.heading.type:
-                for row in _non_numbers(columns[at]):
-                    source, target, weight = (quoted(cells[row].as_py()) for cells in (*ids, columns[at]))
-                    problems.setdefault(
-                        row,
-                        f"the edge {source} - {target} has the weight {weight}, which is not a number; if the column"
-                        " holds no weights, rename it with columns:",
-                    )
+            for row in _non_numbers(columns[at]) if column.is_weight else ():
+                source, target, weight = (quoted(cells[row].as_py()) for cells in (*ids, columns[at]))
+                may_be_header = self.sheet.is_text and not self._layout.header and batch.lines[row] == self._first_line
+                problems.setdefault(
+                    row,
+                    f"the edge {source} - {target} has the weight {weight}, which is not a number; "
+                    + "if this row is a header, give header: true, with from: and to:; " * bool(may_be_header)
+                    + "if the column holds no weights, rename it with columns:",
+                )
         nothing = pa.nulls(len(batch))
         uuids = nothing if self._uuid_at is None else _as_uuids(columns[self._uuid_at], problems)
         if (least := pc.min(uuids).as_py()) is not None:
@@ -151,6 +153,15 @@ class Elements:
         self._ids.add(Batch(ids, batch.lines).keep(good).columns)
         self._rest.add([pa.array(kept.lines), *kept.columns])
         self.count += len(kept)
+
+    def _ids_in(self, batch: Batch, at: int, role: str, problems: dict[int, str]) -> Array:
+        cells = batch.as_written(at) if batch.as_written else batch.columns[at]
+        if (ids := _as_ids(cells, role, problems)) is None:
+            raise DataError(f"{self.faults.origin}: {role} must be text or a number, not {cells.type}")
+        if self.sheet.error_values:
+            for row in np.flatnonzero(mask(pc.is_in(ids, pa.array(self.sheet.error_values, TEXT)))).tolist():
+                problems.setdefault(row, f"{role} is the spreadsheet's error {ids[row].as_py()}")
+        return ids
 
     def _row_by_row(self, ids: list[Array]) -> Array:
         ids = [_prefixed(column, prefix) for column, prefix in zip(ids, self.prefixes, strict=True)]
@@ -182,7 +193,7 @@ def _columns(sheet: Sheet, layout: Layout, options: ReadOptions) -> dict[int, Co
                 f"{sheet.faults.origin}: two columns are named {quoted(heading.name)}; rename them with columns:"
             )
         else:
-            columns[at] = Column(heading, sheet, optional=at in layout.unnamed)
+            columns[at] = Column(heading, sheet, options, optional=at in layout.unnamed)
     return columns
 
 
@@ -200,8 +211,10 @@ def _prefixed(ids: Array, prefix: str) -> Array:
     return pc.binary_replace_slice(ids, 0, 0, prefix) if prefix else ids
 
 
-def _as_ids(cells: Array, role: str, problems: dict[int, str]) -> Array:
-    """As text. Rows that have no usable id join the `problems`."""
+def _as_ids(cells: Array, role: str, problems: dict[int, str]) -> Array | None:
+    """As text, or None if they are of a type that ids cannot have. Rows that have no usable id join the `problems`."""
+    if pa.types.is_boolean(cells.type):
+        return None
     if cells.null_count:
         for row in np.flatnonzero(mask(cells.is_null())).tolist():
             problems.setdefault(row, f"{role} is empty")
@@ -215,7 +228,7 @@ def _as_ids(cells: Array, role: str, problems: dict[int, str]) -> Array:
     try:
         return cells.cast(TEXT)
     except pa.ArrowException:
-        raise DataError(f"{role} must be text or a number, not {cells.type}") from None
+        return None
 
 
 def _as_uuids(cells: Array, problems: dict[int, str]) -> Array:

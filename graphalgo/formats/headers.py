@@ -1,18 +1,14 @@
 """What a header says: the names that people give their id columns, and declared types and roles."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from graphalgo.formats.numerals import is_number
-from graphalgo.formats.options import ReadOptions
 from graphalgo.graph import WEIGHT
 
 EXPORT_MARK = "_schema:graphalgo"  # the heading of the schemas in what `export()` writes
 EXPORT_KEY = "graphalgo"  # where it keeps the headings in Parquet and GraphML
 LABELS, RELATION = ":LABEL", ":TYPE"  # Neo4j's two roles that name schemas
-MOST_TITLE_ROWS = 10
 _ONLY_DEFAULT = ("default",)
 
 # Each role's names, most certain first, without case or punctuation.
@@ -55,6 +51,7 @@ class Heading:
     space: str | None = None  # Neo4j's: equal ids in two spaces are two nodes
     schemas: tuple[str, ...] | None = None  # those that have the property, if not all
     separator: str = ","  # between the elements of a list that has no brackets
+    is_bare: bool = False  # any type is only implied by the other headings
 
     @property
     def key(self) -> str:
@@ -85,7 +82,7 @@ def literal(name: str, type_name: str | None = None) -> Heading:
     """For a name in which a colon means nothing."""
     if name.lower() in _ROLES:
         return Heading(name, name.lower())
-    return Heading(name, type=None if name.lower() == WEIGHT else type_name)
+    return Heading(name, type=None if name.lower() == WEIGHT else type_name, is_bare=True)
 
 
 def spelt(heading: Heading) -> str:
@@ -148,27 +145,3 @@ def is_usual_header(row: Sequence[str], roles: Sequence[str] | None = None) -> b
     if roles == ["_id"] and any(re.fullmatch(r"name|_uuid|\w+[ _]id", cell.lower()) for cell in cells):
         return True
     return all(usual_column(row, role) is not None for role in roles)
-
-
-def header_position(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | None:
-    """Which of the first rows is surely a header. What stands above it is a title."""
-    chosen = {name.lower() for name in options.roles.values() if isinstance(name, str)}
-    uses = Counter(cell for row in rows for cell in row)
-    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
-    for index, row in enumerate(rows[:MOST_TITLE_ROWS]):
-        is_named = bool(chosen) and chosen <= {cell.strip().lower() for cell in row}
-        below_title = index > 0 and max(filled[:index]) < filled[index] and is_usual_header(row, list(options.roles))
-        if index and len(options.roles) == 2 and max(filled[:index]) == 1 < filled[index]:  # those can be no edges
-            below_title = below_title or _is_above_numbers(row, rows[index + 1 :])
-        if is_named or below_title or is_usual_header(row):
-            # Further down, `from to` may be an edge between two words.
-            unique = not any(cell[:1].isdigit() for cell in row) and all(uses[cell] == 1 for cell in row if cell)
-            widest = all(len(row) >= len(below) for below in rows[index:])
-            return index if is_named or (unique and (widest or below_title)) else 0
-    return None
-
-
-def _is_above_numbers(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    columns = ([other[at] for other in below if at < len(other) and other[at]] for at in range(len(row)))
-    names = [name for name, cells in zip(row, columns, strict=True) if cells and all(map(is_number, cells))]
-    return bool(names) and all(name and not is_number(name) for name in names)

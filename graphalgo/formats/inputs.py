@@ -34,21 +34,21 @@ _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
 
 
 class InputFile:
-    def __init__(self, source: str | os.PathLike[str] | io.IOBase, options: ReadOptions, stack: ExitStack) -> None:
+    def __init__(self, source: str | os.PathLike[str] | IO[Any], options: ReadOptions, stack: ExitStack) -> None:
         """`stack` holds the copy of a pipe."""
         self.options = options
         if source == STANDARD_INPUT:
-            self.origin, self._member = "<stdin>", None
+            self.origin = "<stdin>"
             self._path = self._copied(sys.stdin.buffer, stack)
-        elif isinstance(source, io.IOBase):
-            self.origin, self._member = printable(str(getattr(source, "name", "<file>"))), None
+        elif not isinstance(source, str | os.PathLike):
+            self.origin = printable(str(getattr(source, "name", "<file>")))
             self._path = self._copied(source, stack)
         else:
             self.origin, self._path = printable(os.fspath(source)[-_LONGEST_NAME:]), Path(source)
             with self.explained(), self._path.open("rb") as file:
                 if not file.seekable() or self._path.parent == Path("/dev"):
                     self._path = self._copied(file, stack)
-            self._member = self._only_member() if Path(source).suffix.lower() == ".zip" else None
+        self._member = self._only_member() if Path(self.origin).suffix.lower() in ("", ".zip") else None
         name = Path((self._member or self.origin).lower())
         self.suffix = (Path(name.stem) if name.suffix in _PACKED_SUFFIXES else name).suffix
 
@@ -125,14 +125,20 @@ class InputFile:
     def _copied(self, stream: Any, stack: ExitStack) -> Path:
         with self.explained():
             path = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="graphalgo-"))) / "input"
-            is_text = isinstance(stream, io.TextIOBase)
+            is_text = isinstance(stream.read(0), str)
             with path.open("w", encoding=self.options.encoding, newline="") if is_text else path.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
         return path
 
-    def _only_member(self) -> str:
-        with self.explained("a zip archive"), zipfile.ZipFile(self._path) as archive:
-            names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+    def _only_member(self) -> str | None:
+        """None if it is no zip archive, or is a workbook."""
+        with self.explained("a zip archive"), self._path.open("rb") as file:
+            if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
+                return None
+            with zipfile.ZipFile(file) as archive:
+                names = [name for name in archive.namelist() if not re.search("^__MACOSX|/$", name)]
+        if "xl/workbook.xml" in names:
+            return None
         if len(names) != 1:
             raise DataError(f"{self.origin}: an archive must hold one file; unpack one of {listed(names) or 'none'}")
         return names[0]

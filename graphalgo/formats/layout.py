@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphalgo.errors import ParameterError, counted, listed, quoted, unknown
-from graphalgo.formats.headers import Heading, headings, is_usual_header, literal, usual_column
-from graphalgo.formats.numerals import is_number, looks_numeric, matches_all
+from graphalgo.formats.headers import Heading, headings, literal, usual_column
+from graphalgo.formats.margins import has_header
+from graphalgo.formats.numerals import looks_numeric, matches_all
 from graphalgo.formats.options import OptionNeededError, ReadOptions
 from graphalgo.formats.sheet import TEXT, Array, Batch, Sheet
 from graphalgo.graph import WEIGHT
 
-HEADER_QUESTION = "this may be a header or a row of data; give header: true or header: false"
 _EPOCH = r"^\s*([3-9][0-9]{8}|[1-9][0-9]{9,18})(\.[0-9]+)?\s*$"  # seconds since 1979, or finer
+_YEAR_OR_DATE = r"^\s*(1[6-9]|20)[0-9]{2}(\s*$|[-/][0-9])|^[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}"
+_SPAN = ("from", "to", "start", "end")  # these name a stretch of time as well as an edge's ends
 
 
 @dataclass
@@ -47,19 +48,20 @@ def lay_out(sheet: Sheet, top: Batch, options: ReadOptions) -> Layout:
     names = sheet.names and [sheet.names[at] for at in used]
     layout = Layout([Heading(f"column{at + 1}") for at in range(width)], [], set(range(width)) - set(used))
     if sheet.is_text and names is None and len(top):
-        has_header = _has_header(sheet, Batch(cells, top.lines), options)
-        layout.in_doubt = has_header is None
-        sheet.notes.append("the first row is a header" if has_header else "no header")
-        if has_header:
+        is_header = has_header(sheet, Batch(cells, top.lines), options)
+        layout.in_doubt = is_header is None
+        sheet.notes.append("the first row is a header" if is_header else "no header")
+        if is_header:
             layout.header = [column[0].as_py() for column in top.columns]
             names = [(layout.header[at] or "") if sheet.exported else (layout.header[at] or "").strip() for at in used]
             cells = [column[1:] for column in cells]
     if not names and not options.columns:
         names = _unheaded_names(sheet, cells, top, options)
-        if len(used) == len(roles) == 2 and used[-1] + 1 < width:
-            layout.headings[used[-1] + 1] = Heading(WEIGHT)  # in case some stand further down
+    if layout.header is None and not options.columns and len(used) == len(roles) == 2 and used[-1] + 1 < width:
+        layout.headings[used[-1] + 1] = Heading(WEIGHT)  # in case some stand further down
     given = [name or f"column{at + 1}" for at, name in zip(used, options.columns or names or (), strict=True)]
-    named = list(map(literal, given)) if sheet.has_literal_names else headings(given, is_text=sheet.is_text)
+    is_literal = sheet.has_literal_names and not options.columns
+    named = list(map(literal, given)) if is_literal else headings(given, is_text=sheet.is_text)
     ids = _id_positions(sheet, named, cells, options)
     keys = [named[at].name or named[at].key for at in ids]
     if keys != list(roles):
@@ -78,29 +80,6 @@ def _used_columns(top: Batch, options: ReadOptions) -> list[int]:
     if len(options.columns or ()) == len(top.columns):
         return list(range(len(top.columns)))
     return list(range(filled[-1] + 1)) if any(isinstance(chosen, int) for chosen in options.roles.values()) else filled
-
-
-def _has_header(sheet: Sheet, top: Batch, options: ReadOptions) -> bool | None:
-    """None if only the whole file can tell."""
-    roles, first = options.roles, [(column[0].as_py() or "").strip() for column in top.columns]
-    if options.header is not None:
-        return options.header
-    is_named = options.columns is None and any(isinstance(chosen, str) for chosen in roles.values())
-    if is_named or sheet.exported or is_usual_header(first, list(roles)):
-        return True
-    chosen = [position - 1 for position in roles.values() if isinstance(position, int) and 0 < position <= len(first)]
-    ends = [top.columns[position] for position in chosen or range(len(roles))]
-    tops = pa.array([column[0].as_py() for column in ends], TEXT)
-    if len(top) == 1 or any(pc.any(pc.is_in(column[1:], tops)).as_py() for column in ends):
-        return False
-    above_numbers = [name for name, column in zip(first, top.columns, strict=True) if looks_numeric(column[1:])]
-    if any(above_numbers):
-        return not any(map(is_number, above_numbers))
-    if len(roles) == 2:
-        return None
-    if len(first) == 1:
-        return False
-    raise sheet.faults.ask(top.lines[0], HEADER_QUESTION)
 
 
 def _unheaded_names(sheet: Sheet, cells: Sequence[Array], top: Batch, options: ReadOptions) -> list[str]:
@@ -127,7 +106,7 @@ def _unheaded_names(sheet: Sheet, cells: Sequence[Array], top: Batch, options: R
         example = [*roles, "other", *["_ignore"] * min(len(rest) - 1, 9)]
         raise sheet.faults.ask(
             top.lines[0],
-            f"{counted(width, 'column')} and no header ({shown}); give {_option_names(options)} by number, or columns:,"
+            f"{counted(width, 'column')} and no header ({shown}); give {options.role_names} by number, or columns:,"
             f" as in {example}",
         )
     return names
@@ -138,27 +117,43 @@ def _whole_as_text(numbers: Array) -> Array:
     return (numbers.cast(pa.int64(), safe=False) if is_real else numbers).cast(TEXT)
 
 
-def _option_names(options: ReadOptions) -> str:
-    return " and ".join(f"{role[1:]}:" for role in options.roles)
-
-
 def _id_positions(sheet: Sheet, named: list[Heading], cells: Sequence[Array], options: ReadOptions) -> list[int]:
     roles, keys = options.roles, [heading.key for heading in named]
     found = [_position(named, role, chosen) for role, chosen in roles.items()]
     if found == [None] and keys[0] == "_uuid":
         return [0]
-    if all(position is None for position in found) and _ids_come_first(named, cells, len(roles)):
+    may_be_index = found == [None] and sheet.index_in_doubt
+    if all(position is None for position in found) and not may_be_index and _ids_come_first(named, cells, len(roles)):
         return list(range(len(roles)))
     others = [position for position in range(len(keys)) if position not in found]
-    if found.count(None) == len(others) == 1 and keys[others[0]].lower() != WEIGHT:
+    if found.count(None) == len(others) == 1 and keys[others[0]].lower() != WEIGHT and not may_be_index:
         found[found.index(None)] = others[0]
     positions = [position for position in found if position is not None]
-    if len(set(positions)) < len(roles):
+    is_guess = len(positions) == 2 and not any(roles.values())
+    if len(set(positions)) < len(roles) or (is_guess and _may_be_times(keys, positions, cells)):
         raise OptionNeededError(
-            f"{sheet.faults.origin}: which columns hold the ids? Give {_option_names(options)} from among"
+            f"{sheet.faults.origin}: which columns hold the ids? Give {options.role_names} from among"
             f" {listed(heading.name for heading in named)}"
+            + ("; if the index does, give it a name" if may_be_index else "")
         )
     return positions
+
+
+def _may_be_times(keys: list[str], ends: list[int], cells: Sequence[Array]) -> bool:
+    """Whether columns such as `from` and `to` may say when an edge held, while two others are its ends."""
+    words = [keys[at].lower() for at in ends]
+    if not set(words) & set(_SPAN) or len(keys) < 3:
+        return False
+    others = ["" if key.lower() in _SPAN else key for key in keys]
+    if all(usual_column(others, role) is not None for role in ("_from", "_to")):
+        return True
+    if sum(key.lower() not in ("", WEIGHT) for key in others) < 2:
+        return False
+    starts = cells[ends[0]][:1000]
+    is_time = pa.types.is_temporal(starts.type) or (
+        (starts.type == TEXT or looks_numeric(starts)) and matches_all(starts.cast(TEXT), _YEAR_OR_DATE)
+    )
+    return is_time or (words == ["start", "end"] and min(ends) >= 2)
 
 
 def _position(named: list[Heading], role: str, chosen: int | str | None) -> int | None:

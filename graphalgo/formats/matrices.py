@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import scipy.io
 from scipy import sparse
 
@@ -14,12 +15,16 @@ from graphalgo.formats.faults import Faults
 from graphalgo.formats.inputs import InputFile
 from graphalgo.formats.objects import arrays_of, of_columns
 from graphalgo.formats.options import OptionNeededError
-from graphalgo.formats.sheet import Array, Network
+from graphalgo.formats.sheet import Array, Network, mask
 from graphalgo.graph import WEIGHT
 
 MAX_SIDE = 500_000_000
 _USUAL_VARIABLES = ("network", "a", "adj", "adjacency", "problem.a")
 _GROUPS = "group"  # the labels, in the files of DeepWalk's and node2vec's papers
+_VALUES = {  # by the kind that a Matrix Market file declares
+    **dict.fromkeys(["integer", "unsigned-integer"], r"\d+(\.0*)?"),
+    **dict.fromkeys(["real", "double"], r"(\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf(inity)?"),
+}
 
 
 def read_matrix(
@@ -36,7 +41,7 @@ def read_matrix(
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
     notes = [f"a {rows:,} x {columns:,} matrix" + ("" if ids is not None else f", numbered from {first}")]
-    if rows == columns and not (matrix != matrix.T).nnz:
+    if rows == columns and _is_symmetric(matrix):
         matrix = sparse.triu(matrix, format="csr")
         notes.append("symmetric, so each edge is stored once")
     entries = matrix.tocoo()
@@ -58,14 +63,37 @@ def read_matrix(
     return Network([of_columns(list(side), list(side.values()), Faults(origin, skip)) for side in nodes], edges)
 
 
+def _is_symmetric(matrix: Any) -> bool:
+    """NaN counts as equal to itself."""
+    if np.isnan(matrix.data).any():
+        matrix = matrix.copy()
+        matrix.data[np.isnan(matrix.data)] = np.inf
+    return not (matrix != matrix.T).nnz
+
+
 def read_matrix_market(file: InputFile) -> Network:
     with file.binary("Matrix Market") as stream:
         # A stream of our own, which outlives scipy's threads. Its reader needs the last line ended.
         text = stream.read().removeprefix(b"\xef\xbb\xbf").strip() + b"\n"
         text = b"%" + text if text.startswith(b"%Matrix") else text  # as the Network Repository writes it
+        banner = text[: text.find(b"\n")].lower().decode("latin-1").split()
+        _check_values(file, text, banner)
         matrix = scipy.io.mmread(io.BytesIO(text))
-    is_pattern = b"pattern" in text[: text.find(b"\n")].lower()
+    is_pattern = "pattern" in banner
     return read_matrix(matrix.astype(bool) if is_pattern else matrix, file.origin, file.options.skips, first=1)
+
+
+def _check_values(file: InputFile, text: bytes, banner: list[str]) -> None:
+    """scipy reads a value as far as it makes sense, and drops the rest."""
+    if (kind := next((word for word in banner if word in _VALUES), None)) is None:
+        return
+    place = r"\d+\s+\d+\s+" if "coordinate" in banner else ""
+    lines = pc.split_pattern(pa.array([text], pa.large_binary()), "\n").flatten()
+    good = mask(pc.match_substring_regex(lines, rf"(?i)^\s*(%|$|{place}[+-]?({_VALUES[kind]})(\s|$))"))
+    if not good.all():
+        wanted = "a whole number" if "integer" in kind else "a number, with a point as its decimal mark"
+        message = f"expected {'a row, a column and ' * bool(place)}{wanted}, as the first line declares"
+        raise file.faults().error(1 + int(good.argmin()), message)
 
 
 def read_matlab(file: InputFile) -> Network:

@@ -1,31 +1,35 @@
 """Reads tables that are in memory: a DataFrame, an Arrow table, an array, or tuples or dicts."""
 
-import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from graphalgo.errors import DataError, counted, quoted
+from graphalgo.formats.conversion import array_of
 from graphalgo.formats.faults import Faults
+from graphalgo.formats.frames import index_of, is_pandas, stored_index
 from graphalgo.formats.headers import EXPORT_KEY
-from graphalgo.formats.sheet import ROWS_PER_BATCH, TEXT, Array, Batch, Sheet
+from graphalgo.formats.options import ReadOptions
+from graphalgo.formats.sheet import ROWS_PER_BATCH, Array, Batch, Sheet
 from graphalgo.graph import WEIGHT
 
 
-def read_table(source: Any, faults: Faults) -> Sheet:
-    if hasattr(source, "iloc") and hasattr(source, "columns"):
-        if any(name is not None and name not in source.columns for name in source.index.names):
-            source = source.reset_index(allow_duplicates=True)  # a named index is data
-        names = list(source.columns)
-        columns = [source.iloc[:, position] for position in range(len(names))]
-        return of_columns(None if names == list(range(len(names))) else names, columns, faults)
+def read_table(source: Any, faults: Faults, options: ReadOptions) -> Sheet:
+    if is_pandas(source, "Series"):
+        index = index_of(source)
+        if index.levels or (index.in_doubt and len(options.roles) == 1):
+            source = source.to_frame("value" if source.name is None else source.name)
+    if is_pandas(source):
+        return _of_frame(source, faults)
     if hasattr(source, "__arrow_c_stream__") and hasattr(source, "schema"):
         reader = pa.RecordBatchReader.from_stream(source)
-        return of_arrow(reader.schema, reader, faults)
+        return of_arrow(reader.schema, reader, faults, getattr(source, "num_rows", None))
+    if _has_edge_keys(source) and not options.columns:
+        source = [(first, second, *rest) for first, second, _, *rest in source]
     if isinstance(source, np.ndarray) and source.dtype.names:
         return of_columns(source.dtype.names, [source[name] for name in source.dtype.names], faults)
     if isinstance(source, np.ndarray) and source.ndim == 2:
@@ -38,17 +42,32 @@ def read_table(source: Any, faults: Faults) -> Sheet:
     )
 
 
-def of_arrow(schema: Any, batches: Iterable[Any], faults: Faults) -> Sheet:
-    headings = [(field.metadata or {}).get(EXPORT_KEY.encode(), b"").decode() for field in schema]
-    names = [heading or name for heading, name in zip(headings, schema.names, strict=True)]
+def of_arrow(schema: Any, batches: Iterable[Any], faults: Faults, rows: int | None) -> Sheet:
+    index, others = stored_index(schema, rows)
+    headings = [(schema[at].metadata or {}).get(EXPORT_KEY.encode(), b"").decode() for at in others]
+    plain = [*index.levels, *(schema.names[at] for at in others)]
+    names = [*index.levels, *(heading or schema.names[at] for heading, at in zip(headings, others, strict=True))]
 
     def numbered() -> Iterator[Batch]:
-        line = 1
+        done = 0
         for batch in batches:
-            yield from _cut(Batch(arrays_of(schema.names, batch.columns), line + np.arange(len(batch))))
-            line += len(batch)
+            columns = [
+                pa.array(at[done : done + len(batch)], pa.int64()) if isinstance(at, range) else batch.column(at)
+                for at in [*index.levels.values(), *others]
+            ]
+            yield from _cut(Batch(arrays_of(plain, columns), done + 1 + np.arange(len(batch))))
+            done += len(batch)
 
-    return Sheet(numbered(), faults, names, exported=any(headings))
+    return Sheet(numbered(), faults, names, exported=any(headings), index_in_doubt=index.in_doubt)
+
+
+def of_attributes(
+    ids: Mapping[str, Any], rows: Sequence[Mapping[Any, Any]], faults: Faults, lines: Any = None
+) -> Sheet:
+    """A graph's nodes or edges: a column for each role, and each one's attributes."""
+    keys = [key for key in keys_of(rows) if key not in ids]
+    columns = [*ids.values(), *([row.get(key) for row in rows] for key in keys)]
+    return replace(of_columns([*ids, *keys], columns, faults, lines), has_literal_names=True)
 
 
 def of_columns(names: Sequence[Any] | None, columns: Sequence[Any], faults: Faults, lines: Any = None) -> Sheet:
@@ -58,21 +77,33 @@ def of_columns(names: Sequence[Any] | None, columns: Sequence[Any], faults: Faul
 
 
 def arrays_of(names: Sequence[str] | None, columns: Sequence[Any]) -> list[Array]:
-    """NaN is how pandas marks a missing value, but in a weight it may as well be a fault, so there it is kept."""
+    """NaN is how pandas marks a missing value. In a weight from elsewhere it may as well be a fault, so it is kept."""
     weight = 2 if names is None else next((at for at, name in enumerate(names) if name.lower() == WEIGHT), None)
-    return [_array(column, nan_is_missing=position != weight) for position, column in enumerate(columns)]
+    return [
+        array_of(column, nan_is_missing=at != weight or is_pandas(column, "Series"))
+        for at, column in enumerate(columns)
+    ]
 
 
 def keys_of(rows: Iterable[Mapping[Any, Any]]) -> list[Any]:
     return list(dict.fromkeys(key for keys in dict.fromkeys(map(tuple, rows)) for key in keys))
 
 
-def as_text(value: Any) -> str:
-    """For a value that no other type holds together with the rest of its column."""
-    value = value.tolist() if isinstance(value, np.ndarray) else value
-    if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
+def _of_frame(frame: Any, faults: Faults) -> Sheet:
+    index = index_of(frame)
+    names = [*index.levels, *frame.columns]
+    columns = [*index.levels.values(), *(frame.iloc[:, at] for at in range(frame.shape[1]))]
+    sheet = of_columns(None if names == list(range(len(names))) else names, columns, faults)
+    sheet.index_in_doubt = index.in_doubt
+    return sheet
+
+
+def _has_edge_keys(source: Any) -> bool:
+    """A view of a networkx multigraph's edges gives each one's key where a weight would stand."""
+    views = sys.modules.get("networkx.classes.reportviews")
+    return views is not None and (
+        isinstance(source, views.OutMultiEdgeView) or (isinstance(source, views.OutMultiEdgeDataView) and source.keys)
+    )
 
 
 def _of_rows(rows: list[Any], faults: Faults) -> Sheet:
@@ -101,34 +132,3 @@ def _cut(whole: Batch) -> Iterator[Batch]:
     step = int(np.clip(len(whole) * 2**22 // max(size, 1), 1, ROWS_PER_BATCH))
     for start in range(0, len(whole), step):
         yield Batch([column[start : start + step] for column in whole.columns], whole.lines[start : start + step])
-
-
-def _array(values: Any, *, nan_is_missing: bool) -> Array:
-    if isinstance(values, pa.Array | pa.ChunkedArray):
-        array = _plain(values)
-        has_nan = nan_is_missing and pa.types.is_floating(array.type)
-        return pc.if_else(pc.is_nan(array), pa.scalar(None, array.type), array) if has_nan else array
-    try:
-        try:
-            array = pa.array(values, from_pandas=nan_is_missing)
-            # A struct would give each map the keys of all, and an extension, such as a period, shows only its codes.
-            if not pa.types.is_struct(array.type) and not isinstance(array.type, pa.BaseExtensionType):
-                return _plain(array)
-        except (pa.ArrowException, OverflowError, TypeError):  # mixed types, or very large integers
-            pass
-        return pa.array([None if _is_missing(value) else as_text(value) for value in values], TEXT)
-    except UnicodeEncodeError as error:
-        raise DataError(f"{quoted(error.object)} is not valid Unicode") from None
-
-
-def _is_missing(value: Any) -> bool:
-    pandas = sys.modules.get("pandas")
-    return value is None or (isinstance(value, float) and value != value) or bool(pandas and pandas.isna(value) is True)
-
-
-def _plain(array: Array) -> Array:
-    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-    array = array.dictionary_decode() if pa.types.is_dictionary(array.type) else array
-    if pa.types.is_string(array.type) or pa.types.is_string_view(array.type):
-        return array.cast(TEXT)
-    return array.cast(pa.float32()) if pa.types.is_float16(array.type) else array

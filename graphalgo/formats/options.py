@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from graphalgo.errors import DataError, ParameterError, listed, quoted
+from graphalgo.formats.outputs import PACKERS
 from graphalgo.parameters import Checked, declared, param
 
 STANDARD_INPUT = "-"
@@ -42,6 +43,7 @@ class ReadOptions(Checked):
     columns: tuple[str, ...] | None = param(None, help="A name for each column. `_ignore` leaves one out.")
     encoding: str = param("utf-8", help="The text encoding, such as `cp1252` or `utf-16`.")
     comments: bool | None = param(None, help="Whether every line that starts with `#` or `%` is a comment, or none is.")
+    decimal: str | None = param(None, choices=[".", ","], help="The decimal mark. Left out: as each column shows.")
     sheet: str | None = param(None, help="The sheet of a workbook.")
     variable: str | None = param(None, help="The matrix of a MATLAB file.")
     on_error: str = param("stop", choices=["stop", "skip"], help="Whether a bad row ends the load, or is left out.")
@@ -54,6 +56,11 @@ class ReadOptions(Checked):
     @abstractmethod
     def roles(self) -> dict[str, int | str | None]:
         """`_from` and `_to`, or `_id`, with the column that the user chose for each."""
+
+    @property
+    def role_names(self) -> str:
+        """The options that choose those columns, for a message."""
+        return " and ".join(f"{role[1:]}:" for role in self.roles)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -84,6 +91,7 @@ class NodeOptions(ReadOptions):
     id: int | str | None = param(None, help="The column of ids: its name, or its number from 1.")
     prefix: str = param("", help="Put before each id.")
     collect: tuple[str, ...] = param((), help="Columns whose values are gathered into a list for each id.")
+    totals: bool | None = param(None, help="Whether a last row that starts with `Total` holds sums, and is left out.")
 
     @property
     def roles(self) -> dict[str, int | str | None]:
@@ -92,13 +100,21 @@ class NodeOptions(ReadOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions(Checked):
-    file: str = param(help="The path. If it ends in `.gz`, the file is compressed.")
+    file: str = param(help="The path. If it ends in `.gz`, `.bz2` or `.xz`, the file is compressed.")
     format: str | None = param(None, choices=_WRITTEN, help="Left out: by the file's name, or else `csv`.")
     schema: str | None = param(None, help="The one schema to export. Left out: all.")
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.file == STANDARD_INPUT:
+            raise ParameterError("export() writes files; for standard output, give file: '/dev/stdout'", "file")
+        if self.file.lower().endswith((".zip", ".zst")):
+            raise ParameterError(f"a file can be compressed as {listed(PACKERS)}, not as {quoted(self.file)}", "file")
+
     @property
     def chosen_format(self) -> str:
-        ending = PurePath(self.file.lower().removesuffix(".gz")).suffix[1:]
+        name = PurePath(self.file.lower())
+        ending = PurePath(name.stem if name.suffix in PACKERS else name).suffix[1:]
         if self.format is None and ending not in _WRITTEN and ending not in ("", "txt"):
             message = f"{quoted(self.file)} names no format that can be written; give format: one of {listed(_WRITTEN)}"
             raise ParameterError(message, "file")

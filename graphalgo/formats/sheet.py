@@ -1,6 +1,6 @@
 """Cells from any source, in batches, before their columns have roles or types."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Self, TypeVar
@@ -23,6 +23,7 @@ ROWS_PER_BATCH = 65_536
 class Batch:
     columns: list[Array]
     lines: NDArray[np.int64]  # where each row stands in the source, from 1
+    as_written: Callable[[int], Array] | None = None  # a column again, with any fractions spelt as in the file
 
     @classmethod
     def of_records(cls, records: Sequence[Record], width: int) -> Self:
@@ -45,7 +46,9 @@ class Sheet:
     faults: Faults
     names: list[str] | None = None  # of text, only where something other than its first row gives them
     is_text: bool = False  # the cells were read as text, so their types are ours to infer
-    decimal_commas: bool = False  # `1,234` is no thousand here
+    usual_decimal: str | None = None  # the mark that goes with its delimiter, if it has one
+    error_values: tuple[str, ...] = ()  # what a spreadsheet shows for a formula that failed
+    index_in_doubt: bool = False  # pandas's index was left out, though it may hold the ids
     has_literal_names: bool = False  # they declare no types
     exported: bool = False  # `export()` wrote it
     sides: tuple[str, str] | None = None  # default prefixes, where sources and targets are numbered apart

@@ -1,6 +1,5 @@
 """Chooses the reader for a file or a Python object."""
 
-import io
 import os
 import re
 from contextlib import ExitStack
@@ -11,6 +10,7 @@ import numpy as np
 
 from graphalgo.errors import DataError, ParameterError
 from graphalgo.formats.faults import Faults
+from graphalgo.formats.frames import is_pandas
 from graphalgo.formats.inputs import InputFile
 from graphalgo.formats.objects import read_table
 from graphalgo.formats.options import DELIMITED, EdgeOptions, OptionNeededError, ReadOptions
@@ -18,18 +18,19 @@ from graphalgo.formats.sheet import Network, Sheet
 
 _LINES = ("encoding", "comments", "delimiter")
 _TABLE = ("columns", "from_", "to", "id")
+_MARGINS = ("header", "totals")
 # Each format's reader, imported when it is needed, and which of the options that not all formats have it takes.
 _READERS = {
-    **dict.fromkeys(DELIMITED, ("delimited.read_delimited", (*_LINES, *_TABLE, "header"))),
+    **dict.fromkeys(DELIMITED, ("delimited.read_delimited", (*_LINES, *_TABLE, *_MARGINS, "decimal"))),
     "adjlist": ("adjacency.read_adjacency_list", _LINES),
     "edgelist": ("networks.read_edge_list", _LINES),
-    "graphml": ("networks.read_graphml", ()),
+    "graphml": ("graphml.read_graphml", ()),
     "gml": ("networks.read_gml", ("encoding",)),
     "mtx": ("matrices.read_matrix_market", ()),
     "mat": ("matrices.read_matlab", ("variable",)),
     "parquet": ("tables.read_parquet", _TABLE),
     "jsonl": ("tables.read_json_lines", ("encoding", *_TABLE)),
-    "xlsx": ("tables.read_workbook", (*_TABLE, "header", "sheet")),
+    "xlsx": ("workbooks.read_workbook", (*_TABLE, *_MARGINS, "sheet")),
 }
 _SUFFIXES = {f".{name}": name for name in ("adjlist", "graphml", "gml", "mtx", "mat", "parquet", "jsonl", "xlsx")} | {
     ".ndjson": "jsonl",
@@ -52,7 +53,7 @@ _BRACKETED = re.compile(rb'\s*([\[{]\s*[\[{("]|[\[(][^][()\n]*,[^][()\n]*[])],?\
 
 def open_source(source: Any, options: ReadOptions, stack: ExitStack) -> Sheet | Network:
     """Rows are read as they are asked for, while `stack` is open."""
-    if not isinstance(source, str | os.PathLike | io.IOBase):
+    if not isinstance(source, str | os.PathLike) and not callable(getattr(source, "read", None)):
         return _read_object(source, options)
     file = InputFile(source, options, stack)
     with file.binary() as stream:
@@ -86,7 +87,7 @@ def _by_content(file: InputFile, start: bytes) -> str:
 
 
 def _refuse_others(options: ReadOptions, applicable: tuple[str, ...], what: str) -> None:
-    for name in (*_LINES, *_TABLE, "header", "sheet", "variable"):
+    for name in (*_LINES, *_TABLE, *_MARGINS, "decimal", "sheet", "variable"):
         if name not in applicable and getattr(options, name, None) != getattr(type(options), name, None):
             raise ParameterError(f"{name.rstrip('_')} does not apply to {what}", name.rstrip("_"))
 
@@ -99,7 +100,7 @@ def _read_object(source: Any, options: ReadOptions) -> Sheet | Network:
 
         _refuse_others(options, (), "a networkx graph")
         return read_networkx(source, "the graph", options.skips)
-    is_frame = hasattr(source, "iloc") and hasattr(source, "columns")
+    is_frame = is_pandas(source)
     if hasattr(source, "tocoo") or options.format == "matrix" or (not options.format and _is_matrix(source, options)):
         from graphalgo.formats.matrices import read_matrix
 
@@ -109,7 +110,7 @@ def _read_object(source: Any, options: ReadOptions) -> Sheet | Network:
             raise DataError("a DataFrame is a matrix only if its rows and columns have the same labels")
         return read_matrix(source if hasattr(source, "tocoo") else np.asarray(source), "the matrix", options.skips, ids)
     _refuse_others(options, _TABLE, "Python objects")
-    return read_table(source, Faults("the rows", options.skips))
+    return read_table(source, Faults("the rows", options.skips), options)
 
 
 def _is_matrix(source: Any, options: ReadOptions) -> bool:
@@ -117,9 +118,11 @@ def _is_matrix(source: Any, options: ReadOptions) -> bool:
     shape: tuple[int, ...] = getattr(source, "shape", ())
     if not isinstance(options, EdgeOptions) or options.columns or options.from_ or options.to:
         return False
+    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind == "b":
+        return True
     if len(shape) != 2 or shape[0] != shape[1] or not shape[0]:
         return False
-    if hasattr(source, "iloc"):
+    if is_pandas(source):
         if list(source.index) != list(source.columns):
             return False
     elif not isinstance(source, np.ndarray):
@@ -127,7 +130,7 @@ def _is_matrix(source: Any, options: ReadOptions) -> bool:
     values = np.asarray(source)
     if values.dtype.kind not in "biuf":
         return False
-    is_labelled = hasattr(source, "iloc") and list(source.columns) != list(range(shape[0]))
+    is_labelled = is_pandas(source) and list(source.columns) != list(range(shape[0]))
     is_simple = (values == values.T).all() and not values.diagonal().any()
     if shape[0] not in (2, 3) or values.dtype.kind == "b" or is_labelled or is_simple:
         return True

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from graphalgo.errors import DataError, QueryError, quoted
 from graphalgo.formats.columns import Column, Unreadable
 from graphalgo.formats.elements import Elements, Rows
+from graphalgo.formats.headers import element_type
 from graphalgo.formats.options import OptionNeededError
 from graphalgo.formats.sheet import Array
-from graphalgo.graph import WEIGHT
 from graphalgo.store import elements
 from graphalgo.store.catalog import DEFAULT_SCHEMA, Catalog, Kind, Property, Schema
 from graphalgo.store.connection import Store
@@ -94,8 +94,7 @@ class Loader(ABC):
         return of_rows
 
     def new_type(self, column: Column) -> str:
-        """Whole weights today must not shut out fractions in the next file."""
-        return "double" if self.kind == "edge" and column.name == WEIGHT and not column.heading.type else column.type
+        return column.type
 
     def target(self, schema: Schema, column: Column) -> Property:
         if (schema, column) not in self._targets:
@@ -104,11 +103,24 @@ class Loader(ABC):
                     f"{self.found.faults.origin}: two columns named {quoted(column.name)} are meant for {schema};"
                     " rename them with columns:"
                 )
-            found = schema.properties.get(column.name)
-            found = found or self.catalog.add_property(schema, column.name, property_type(self.new_type(column)))
+            found = schema.properties.get(column.name) or self._added(schema, column)
+            declared = None if column.heading.is_bare else column.heading.type
+            if _holds_text(declared) and not _holds_text(found.type.name):
+                raise OptionNeededError(
+                    f"{self.found.faults.origin}: the column {quoted(column.name)} is declared {declared}, and {found}"
+                    f" is {found.type.name}; rename it or change its type with columns:"
+                )
             self.catalog.mark(found, "computed", False)
             self._targets[schema, column] = found
         return self._targets[schema, column]
+
+    def _added(self, schema: Schema, column: Column) -> Property:
+        try:
+            return self.catalog.add_property(schema, column.name, property_type(self.new_type(column)))
+        except QueryError as error:
+            raise OptionNeededError(
+                f"{self.found.faults.origin}: {error.message}; to change a heading, give columns:"
+            ) from None
 
     def cell_type(self, target: Property) -> PropertyType:
         """What one cell of the property's column holds."""
@@ -123,7 +135,7 @@ class Loader(ABC):
 
     def _group(self, batch: Rows, schema: Schema, rows: Positions) -> Group:
         values: Values = {}
-        problems: dict[int, str] = {}
+        problems: dict[int, Unreadable] = {}
         for column, cells in zip(self.found.columns, batch.cells, strict=True):
             cells = cells if len(rows) == len(cells) else cells.take(rows)
             if column.belongs_to(schema.name) or cells.null_count < len(cells):
@@ -131,11 +143,11 @@ class Loader(ABC):
                 values[target] = _stored(column, cells, target, self.cell_type(target), problems)
         return self.without(batch, Group(schema, rows, values), problems)
 
-    def without(self, batch: Rows, group: Group, problems: dict[int, str]) -> Group:
+    def without(self, batch: Rows, group: Group, problems: dict[int, Unreadable]) -> Group:
         """Reject the rows at these positions in the group."""
         good = np.ones(len(group.rows), bool)
         for at, problem in sorted(problems.items()):
-            self.found.faults.reject(batch.lines[group.rows[at]], problem)
+            self.found.faults.reject(batch.lines[group.rows[at]], problem.cause, asks=problem.asks)
             good[at] = False
         return group.keep(good)
 
@@ -167,18 +179,24 @@ class Loader(ABC):
         return chosen
 
 
-def _stored(column: Column, cells: Array, target: Property, type_: PropertyType, problems: dict[int, str]) -> list[Any]:
+def _holds_text(type_name: str | None) -> bool:
+    return type_name is not None and (element_type(type_name) or type_name) in ("string", "text")
+
+
+def _stored(
+    column: Column, cells: Array, target: Property, type_: PropertyType, problems: dict[int, Unreadable]
+) -> list[Any]:
     values, are_sure = column.values(cells, type_.name)
     if are_sure:
         return values
     for at, value in enumerate(values):
         try:
             if isinstance(value, Unreadable):
-                problems.setdefault(at, value.cause)
+                problems.setdefault(at, value)
             elif type_.name == "float[]" and isinstance(value, np.ndarray):
                 values[at] = value.astype("<f4", copy=False).tobytes()
             else:
                 values[at] = type_.encode(value)
         except DataError as error:
-            problems.setdefault(at, f"{target}: {error.message}")
+            problems.setdefault(at, Unreadable(f"{target}: {error.message}"))
     return values

@@ -96,7 +96,8 @@ class NodeLoader(Loader):
             new = schema.properties.get(old.name) or self.catalog.add_property(schema, old.name, old.type)
             if new.type != old.type:
                 raise DataError(
-                    f"nodes cannot move to {schema}: {old} is {old.type.name}, and {new} is {new.type.name}"
+                    f"{self.found.faults.origin}: nodes cannot move to {schema}: {old} is {old.type.name}, and {new}"
+                    f" is {new.type.name}"
                 )
             is_computed = old.computed and (new.computed or not elements.has_elements(self.store, schema, new))
             if new.name not in self._filled:
