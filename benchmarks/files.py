@@ -16,6 +16,7 @@ from benchmarks.programs import GRAPHALGO, measure
 from benchmarks.report import header, row
 
 RUNS = 3
+_VECTORS = "fractions, beside stored vectors"
 _TABS = pyarrow.csv.ParseOptions(delimiter="\t")
 
 
@@ -82,7 +83,9 @@ def projecting(options, folder):
     header("weights", "to CSR s", "fetchall s", "ratio", "kept by LTE() s")
     with graphalgo.connect(path) as db, closing(sqlite3.connect(path, isolation_level=None)) as plain:
         db.load_edges(Dataset(options.large).edges)
-        for name, weight in ("whole", "weight"), ("fractions", "weight + 1.0 / (_uuid + 2)"):
+        for name, weight in ("whole", "weight"), ("fractions", "weight + 1.0 / (_uuid + 2)"), (_VECTORS, "weight"):
+            if name == _VECTORS:
+                db.algo("fastRP").params(dimension=128).write(db={"property": "vector", "type": "float[]"})
             plain.execute(f"UPDATE edges SET weight = {weight}")
             ours, theirs = [], []
             for _ in range(RUNS):

@@ -1,6 +1,10 @@
 """Reading the stored graph from SQLite's pages gives what its queries give."""
 
 import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,6 +13,7 @@ import graphalgo
 from graphalgo.kernels.pages import read_columns
 from graphalgo.store import arrays
 from graphalgo.store.catalog import Catalog
+from graphalgo.store.pages import from_image
 
 NUMBERS = [None, 0, 1, 0.1, -2.5e300, 2.0**63, *(sign * 2**bits for sign in (1, -1) for bits in range(0, 63, 3))]
 
@@ -64,5 +69,38 @@ def test_a_damaged_image_is_refused():
     for _ in range(100):
         damaged = np.frombuffer(image, np.uint8).copy()
         damaged[rng.integers(100, len(image), 200)] = rng.integers(256, size=200)
-        refused += read_columns(damaged.tobytes(), root, rows, [1, 2], [5]) is None
+        refused += read_columns(from_image(damaged.tobytes(), 512), root, rows, [1, 2], [5]) is None
     assert refused > 50
+
+
+def is_locked(path):
+    """As another process finds it."""
+    script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN EXCLUSIVE')"
+    return b"locked" in subprocess.run([sys.executable, "-c", script, path], capture_output=True, timeout=120).stderr
+
+
+def test_a_file_too_large_to_copy_is_read_in_place_and_stays_locked(monkeypatch):
+    monkeypatch.setattr(arrays, "_MOST_BYTES", 0)
+    with graphalgo.connect("graph.db") as db:
+        store = mixed_store(db, 512)
+        with store.transaction(write=False):
+            sources, targets, _ = arrays._edges_from_pages(store, [])
+            assert is_locked("graph.db")
+            rows = store.rows("SELECT _from_uuid, _to_uuid FROM edges ORDER BY _uuid")
+        np.testing.assert_array_equal([sources, targets], np.transpose(rows))
+        assert not is_locked("graph.db")
+
+
+@pytest.mark.parametrize("change", ["in the log", "replaced"])
+def test_the_file_is_read_only_if_it_is_what_queries_see(change):
+    with graphalgo.connect("graph.db") as db:
+        db.load_edges([("a", "b"), ("b", "c")])
+        store, swap = db._session.store, "UPDATE edges SET _to_uuid = 1"
+        shutil.copy("graph.db", "old.db")
+        if change == "in the log":
+            store.rows("PRAGMA journal_mode = wal")
+        store.execute(swap)
+        if change == "replaced":
+            Path("old.db").replace("graph.db")
+        with graphalgo.connect("graph.db"), store.transaction(write=False):
+            assert arrays.edges(store, []).targets.tolist() == [1, 1]

@@ -1,7 +1,10 @@
-"""Reads a table's numbers straight from an image of an SQLite database.
+"""Reads a table's numbers straight from the pages of an SQLite database.
 
 The b-tree pages and the records are as in SQLite's "Database File Format", which it keeps stable.
 """
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,37 +15,47 @@ _INTERIOR, _LEAF = 5, 13
 _NULL, _REAL, _ZERO, _ONE, _FIRST_BLOB = 0, 7, 8, 9, 12  # serial types; 1 to 6 are integers
 _NAN = int(np.array(np.nan).view(np.int64))
 _MOST_LEVELS = 20
+_BYTES_AT_ONCE = 1 << 20
+
+
+class Pages(NamedTuple):
+    last: int  # they count from 1
+    fetch: Callable[[NDArray[np.int64]], NDArray[np.uint8]]  # a row of bytes for each number
 
 
 def read_columns(
-    image: bytes, root: int, rows: int, whole: list[int], real: list[int]
+    pages: Pages, root: int, rows: int, whole: list[int], real: list[int]
 ) -> tuple[NDArray[np.int64], NDArray[np.float64]] | None:
     """A row of integers for each of the table's `whole` columns, and one of floats, with NaN for null, for each `real`.
 
     Their positions ascend through both lists. None if a value is of another kind, a row overflows its page, or the
     pages are not as expected.
     """
-    data = np.frombuffer(image, np.uint8)
-    page_size = 65536 if image[16:18] == b"\0\1" else int.from_bytes(image[16:18])
-    if (leaves := _leaves(data.reshape(-1, page_size), root)) is None:
+    if (leaves := _leaves(pages, root)) is None:
         return None
+    (first,) = pages.fetch(np.array([1]))
     integers = np.empty((len(whole) + len(real), rows), np.int64)
-    reals, usable = integers.view(np.float64), page_size - image[20]
-    if not _read(data, (leaves - 1) * page_size, usable, np.array(whole + real), len(whole), integers, reals):
-        return None
-    return integers[: len(whole)], reals[len(whole) :]
+    reals, usable, columns = integers.view(np.float64), len(first) - int(first[20]), np.array(whole + real)
+    row, step = 0, _BYTES_AT_ONCE // len(first)
+    for start in range(0, len(leaves), step):
+        data = pages.fetch(leaves[start : start + step]).ravel()
+        if (row := _read(data, len(first), usable, columns, len(whole), row, integers, reals)) < 0:
+            return None
+    return (integers[: len(whole)], reals[len(whole) :]) if row == rows else None
 
 
-def _leaves(pages: NDArray[np.uint8], root: int) -> NDArray[np.int64] | None:
+def _leaves(pages: Pages, root: int) -> NDArray[np.int64] | None:
     """Their numbers, from left to right. All are equally deep."""
     level = np.array([root])
     for _ in range(_MOST_LEVELS):
-        if len(level) > len(pages) or level.min() < 2 or level.max() > len(pages):
+        if len(level) > pages.last or level.min() < 2 or level.max() > pages.last:
             return None
-        kinds = pages[level - 1, 0]
-        if (kinds != _INTERIOR).any():
-            return level if (kinds == _LEAF).all() else None
-        level = np.concatenate([_children(pages[number - 1]) for number in level])
+        if pages.fetch(level[:1])[0, 0] != _INTERIOR:
+            return level
+        parents = pages.fetch(level)
+        if (parents[:, 0] != _INTERIOR).any():
+            return None
+        level = np.concatenate([_children(page) for page in parents])
     return None
 
 
@@ -76,25 +89,28 @@ def _size(serial: int) -> int:
 @kernel
 def _read(
     data: NDArray[np.uint8],
-    starts: NDArray[np.int64],
+    page_size: int,
     usable: int,
     columns: NDArray[np.int64],
     first_real: int,
+    row: int,
     integers: NDArray[np.int64],
     reals: NDArray[np.float64],
-) -> bool:
-    """`integers` and `reals` are one array, so a stored float's bits are put in place as an integer."""
-    row = 0
-    for page in starts:
+) -> int:
+    """Fill in from `row` on, and give the next, or -1.
+
+    `integers` and `reals` are one array, so a stored float's bits are put in place as an integer.
+    """
+    for page in range(0, len(data), page_size):
         end, cells = page + usable, (data[page + 3] << 8) | data[page + 4]
-        if row + cells > integers.shape[1] or 8 + 2 * cells > usable:
-            return False
+        if data[page] != _LEAF or row + cells > integers.shape[1] or 8 + 2 * cells > usable:
+            return -1
         for pointer in range(page + 8, page + 8 + 2 * cells, 2):
             payload, at = _varint(data, page + ((data[pointer] << 8) | data[pointer + 1]), end)
             _, record = _varint(data, at, end)
             header, at = _varint(data, record, end)
             if not 0 < header <= payload <= min(usable - 35, end - record):
-                return False
+                return -1
             value_at, column = record + header, 0
             for wanted in range(len(columns)):
                 serial = size = 0
@@ -104,18 +120,18 @@ def _read(
                     size = _size(serial)
                     column += 1
                 if not 0 <= serial <= _ONE or not record <= value_at <= end - size:
-                    return False
+                    return -1
                 value = np.int64(np.int8(data[value_at])) if size else np.int64(serial == _ONE)
                 for offset in range(1, size):
                     value = (value << 8) | data[value_at + offset]
                 value_at += size
                 if serial in (_NULL, _REAL):
                     if wanted < first_real:
-                        return False
+                        return -1
                     integers[wanted, row] = value if serial == _REAL else _NAN
                 elif wanted >= first_real:
                     reals[wanted, row] = value
                 else:
                     integers[wanted, row] = value
             row += 1
-    return bool(row == integers.shape[1])
+    return row

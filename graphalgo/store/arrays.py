@@ -1,6 +1,7 @@
 """Reads the stored graph into arrays. Call inside one transaction, so that the arrays agree."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -42,20 +43,21 @@ def edges(store: Store, terms: Sequence[Sequence[Property]]) -> Edges:
 
 
 def _edges_from_pages(store: Store, terms: Sequence[Sequence[Property]]) -> Edges | None:
-    """Several times as fast as any query. It takes a copy of the database, which must be small beside the edges."""
+    """Several times as fast as any query. Where it takes a copy of the database, that must be small."""
     rows = store.value("SELECT count(*) FROM edges")
-    size = store.value("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
     properties = [found for term in terms for found in term]
-    if rows < _MANY_EDGES or size > min(_MOST_BYTES_PER_EDGE * rows, _MOST_BYTES) or any(p.apart for p in properties):
+    if rows < _MANY_EDGES or any(found.apart for found in properties):
         return None
     from graphalgo.kernels.pages import read_columns
+    from graphalgo.store.pages import pages_of
 
     positions = dict(store.rows("SELECT name, cid FROM pragma_table_info('edges')"))
     root = store.value("SELECT rootpage FROM sqlite_schema WHERE name = 'edges'")
     system = [positions[name] for name in ("_from_uuid", "_to_uuid", "_schema")]
     wanted = sorted({positions[found.column] for found in properties})
-    with store.translated():
-        columns = read_columns(store.connection.serialize(), root, rows, system, wanted)
+    pages, columns = pages_of(store, min(_MOST_BYTES_PER_EDGE * rows, _MOST_BYTES)), None
+    with suppress(OSError):  # a query will then say what is wrong
+        columns = pages and read_columns(pages, root, rows, system, wanted)
     if columns is None:
         return None
     (sources, targets, schemas), reals = columns
