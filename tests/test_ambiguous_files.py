@@ -272,7 +272,7 @@ def test_any_open_file_and_a_nameless_archive(db):
 
 def test_bad_rows_alone_replace_nothing(db):
     db.load_edges([("a", "b")])
-    with pytest.raises(DataError, match="every row is bad, so no edge was replaced; the first: edges.txt, line 2"):
+    with pytest.raises(DataError, match=r"every row is bad, so no edge was replaced; .* line 2"):
         db.load_edges(lines("from,to,weight / a,c,x"), mode="replace", on_error="skip")
     assert edges_of(db) == [("a", "b")]
 

@@ -389,3 +389,27 @@ def test_a_large_load_leaves_traversals_right(db):
     db.load_edges(np.arange(120_000).reshape(2, -1).T, mode="append")
     assert not indexes.has_adjacency(db._session.store)
     assert {row["id"] for row in db.query(hop)} == {"1", "60000"}
+
+
+@pytest.mark.usefixtures("small_blocks")
+@pytest.mark.parametrize("type_name", ["int64[]", "uint64[]", "double[]", "float[]", "string[]", "set(int32)"])
+def test_collecting_and_updating_in_batches_match_a_plain_loop(db, type_name):
+    rng = random.Random(0)
+    db.query(f"create().node_property(@default, 'tags', '{type_name}')")
+    db.load_nodes([{"_id": f"n{i}", "a": 9, "b": 9} for i in range(10)])
+    rows = [(f"n{rng.randrange(20)}", *(rng.choice([None, None, 1, 2]) for _ in range(3))) for _ in range(200)]
+    expected, skipped = {}, 0
+    for id_, tag, *cells in rows:
+        tags, held = expected.setdefault(id_, ([], [None, None]))
+        if any(old and new and old != new for old, new in zip(held, cells, strict=True)):
+            skipped += 1
+            continue
+        held[:] = [old or new for old, new in zip(held, cells, strict=True)]
+        if tag and not (type_name.startswith("set") and tag in tags):
+            tags.append(str(tag) if type_name == "string[]" else tag)
+    text = "id,tags,a,b\n" + "\n".join(",".join(str(cell or "") for cell in row) for row in rows)
+    assert db.load_nodes(write(text), collect=["tags"], on_error="skip")[0]["skipped"] == skipped
+    for row in db.query("find().nodes() as n return n{*}"):
+        tags, held = expected[row["_id"]]
+        before = 9 if int(row["_id"][1:]) < 10 else None
+        assert (row["tags"], row["a"], row["b"]) == (tags or None, *(value or before for value in held))

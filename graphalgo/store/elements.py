@@ -1,5 +1,6 @@
 """Reads and writes nodes and edges in bulk. Values are in their stored form, and writes need a transaction."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -32,6 +33,17 @@ def has_elements(store: Store, schema: Schema, holding: Property | None = None) 
 def find_nodes(store: Store, column: str, keys: Sequence[object]) -> Iterator[tuple[str, int, int]]:
     """`_id`, `_uuid` and schema id of the nodes whose `column` is among the keys."""
     return _among(store, f"SELECT _id, _uuid, _schema FROM nodes WHERE {column}", keys)
+
+
+def locate_nodes(store: Store, column: str, keys: Values) -> tuple[list[int], list[int], list[int]]:
+    """Of the keys that are a node's `column`: their positions, and those nodes' `_uuid`s and schema ids."""
+    lists = "json_group_array(given.column1), json_group_array(_uuid), json_group_array(_schema)"
+    found: tuple[list[int], list[int], list[int]] = [], [], []
+    for rows, bindings in _as_values([range(len(keys)), keys], ()):
+        sql = f"SELECT {lists} FROM ({rows}) given CROSS JOIN nodes ON {column} = given.column2"
+        for numbers, text in zip(found, store.rows(sql, bindings)[0], strict=True):
+            numbers += json.loads(text)
+    return found
 
 
 def has_node(store: Store, holding: Property, value: object, prefix: str) -> bool:
@@ -93,6 +105,22 @@ def set_values(store: Store, target: Property, uuids: Values, values: Values) ->
         store.execute_many(f'UPDATE OR FAIL {target.table} SET "{target.column}" = ? WHERE _uuid = ?', rows)
 
 
+def fill_in(store: Store, uuids: Values, values: Mapping[Property, Values]) -> None:
+    """Set properties of elements of one kind that exist. Null leaves the stored value alone."""
+    for target in (target for target in values if target.apart):
+        given = {uuid: value for uuid, value in zip(uuids, values[target], strict=True) if value is not None}
+        set_values(store, target, list(given), list(given.values()))
+    if inline := [target for target in values if not target.apart]:
+        changes = ", ".join(
+            f'"{found.column}" = coalesce(given.column{at}, t."{found.column}")' for at, found in enumerate(inline, 2)
+        )
+        for rows, bindings in _as_values([uuids, *(values[target] for target in inline)], ()):
+            sql = (
+                f"UPDATE OR FAIL {inline[0].table} AS t SET {changes} FROM ({rows}) given WHERE t._uuid = given.column1"
+            )
+            store.execute(sql, bindings)
+
+
 def clear_values(store: Store, target: Property) -> None:
     """In every schema that shares its column."""
     table, column = f'"{target.table}"', f'"{target.column}"'
@@ -142,16 +170,22 @@ def _among(store: Store, query: str, keys: Values) -> Iterator[Any]:
 
 def _insert(store: Store, conflict: str, table: str, columns: Mapping[str, Values], fixed: Mapping[str, int]) -> None:
     """With FAIL, SQLite keeps no journal for each statement: on an error the whole transaction is undone anyway."""
-    width, values = len(columns), list(columns.values())
     names = ", ".join(f'"{name}"' for name in (*columns, *fixed))
-    row = f"({', '.join([_marks(width), *map(str, fixed.values())])})"
+    for rows, bindings in _as_values(list(columns.values()), fixed.values()):
+        store.execute(f'INSERT OR {conflict} INTO "{table}" ({names}) {rows}', bindings)
+
+
+def _as_values(columns: Sequence[Values], fixed: Iterable[int]) -> Iterator[tuple[str, list[object]]]:
+    """The rows in pieces, each a VALUES clause and its bindings. Every row ends with the `fixed` numbers."""
+    width = len(columns)
+    row = f"({', '.join([_marks(width), *map(str, fixed)])})"
     step = max(_VALUES_PER_STATEMENT // width, 1)
-    for start in range(0, len(values[0]), step):
-        count = min(step, len(values[0]) - start)
+    for start in range(0, len(columns[0]), step):
+        count = min(step, len(columns[0]) - start)
         flat: list[object] = [None] * (count * width)
-        for offset, column in enumerate(values):
+        for offset, column in enumerate(columns):
             flat[offset::width] = column[start : start + count]
-        store.execute(f'INSERT OR {conflict} INTO "{table}" ({names}) VALUES {", ".join([row] * count)}', flat)
+        yield f"VALUES {', '.join([row] * count)}", flat
 
 
 def _marks(count: int) -> str:

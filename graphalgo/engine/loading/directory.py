@@ -1,6 +1,7 @@
 """The nodes that a load's ids stand for."""
 
 import numpy as np
+import pyarrow.compute as pc
 
 from graphalgo.formats.sheet import ROWS_PER_BATCH, Array
 from graphalgo.store import elements
@@ -25,9 +26,11 @@ class Directory:
         self.uuids, self.homes = (np.pad(array, (0, len(ids) - known)) for array in (self.uuids, self.homes))
         # Ids arrive in no order, and are stored three times as fast if their whole index stays in memory.
         elements.cache(self._store, ids.nbytes + _INDEX_BYTES * (len(ids) + min(self._stored, 10 * len(ids))))
-        for start in range(known, len(ids) if self._stored else 0, ROWS_PER_BATCH):
-            keys = ids[start : start + ROWS_PER_BATCH].to_pylist()
-            rows = elements.find_nodes(self._store, "_uuid" if self._by_uuid else "_id", keys)
-            found = {str(uuid) if self._by_uuid else id_: (uuid, home) for id_, uuid, home in rows}
-            piece = slice(start, start + len(keys))
-            self.uuids[piece], self.homes[piece] = np.array([found.get(key, (0, 0)) for key in keys], np.int64).T
+        if not self._stored:
+            return
+        order = known + pc.sort_indices(ids[known:]).to_numpy().astype(np.intp)  # the index's own
+        for start in range(0, len(order), ROWS_PER_BATCH):
+            piece = order[start : start + ROWS_PER_BATCH]
+            keys = ids.take(piece).to_numpy(zero_copy_only=False).tolist()
+            found, uuids, homes = elements.locate_nodes(self._store, "_uuid" if self._by_uuid else "_id", keys)
+            self.uuids[piece[found]], self.homes[piece[found]] = uuids, homes

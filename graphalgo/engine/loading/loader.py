@@ -34,11 +34,12 @@ class Group:
     values: Values
 
     def keep(self, wanted: NDArray[np.bool_]) -> "Group":
-        if wanted.all():
-            return self
-        kept = np.flatnonzero(wanted).tolist()
+        return self if wanted.all() else self.take(np.flatnonzero(wanted))
+
+    def take(self, positions: Positions) -> "Group":
+        kept = positions.tolist()
         values = {target: [column[at] for at in kept] for target, column in self.values.items()}
-        return Group(self.schema, self.rows[wanted], values)
+        return Group(self.schema, self.rows[positions], values)
 
 
 class Loader(ABC):

@@ -1,6 +1,9 @@
 """Stores nodes: adds the new ones, and updates and moves those that exist."""
 
-from collections.abc import Sequence
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,7 +12,7 @@ from numpy.typing import NDArray
 from graphalgo.engine.loading.directory import Directory
 from graphalgo.engine.loading.loader import Group, Loader
 from graphalgo.errors import DataError, ParameterError, quoted, unknown
-from graphalgo.formats.columns import Column
+from graphalgo.formats.columns import Column, Unreadable
 from graphalgo.formats.elements import Elements, Rows
 from graphalgo.formats.headers import element_type
 from graphalgo.formats.options import NodeOptions
@@ -60,9 +63,11 @@ class NodeLoader(Loader):
             group = self._one_row_each(batch, group)
             self._seen[nodes[group.rows]] = True
             for target, values in group.values.items():
-                self._filled[target.name][nodes[group.rows]] |= np.array([value is not None for value in values], bool)
+                self._filled[target.name][nodes[group.rows]] |= _given(values)
             uuids = self._nodes.uuids[nodes[group.rows]]
-            self._update(group.keep(uuids > 0), uuids[uuids > 0].tolist())
+            old = np.flatnonzero(uuids)
+            old = old[np.argsort(uuids[old])]  # the table's own order, in which each page is visited once
+            elements.fill_in(self.store, uuids[old].tolist(), group.take(old).values)
             new.append(group.keep(uuids == 0))
         uuids = self.insert(batch, new, lambda rows: {"_id": batch.ids.take(nodes[rows]).to_pylist()})
         for group in new:
@@ -111,40 +116,62 @@ class NodeLoader(Loader):
         if not self._collected and not self._seen[nodes].any() and np.diff(np.sort(nodes)).all():
             return group
         held = {target: self._earlier(target, nodes) for target in group.values}
-        first_rows: dict[int, int] = {}
-        for at, (row, node) in enumerate(zip(group.rows.tolist(), nodes.tolist(), strict=True)):
-            given = {target: values[at] for target, values in group.values.items() if values[at] is not None}
-            single = (target for target in given if target.name not in self._collected)
-            if clash := next((one for one in single if held[one].get(node, given[one]) != given[one]), None):
-                name = quoted(clash.name)
-                message = f"this id has another {name} above; to keep all, give collect: [{name}]"
-                self.found.faults.reject(batch.lines[row], message, asks=True)
-                continue
-            first_rows.setdefault(node, row)
-            for target, value in given.items():
-                if target.name in self._collected:
-                    held[target].setdefault(node, []).append(_decoded(self.cell_type(target), value))
-                else:
-                    held[target][node] = value
-        merged = {target: [values.get(node) for node in first_rows] for target, values in held.items()}
-        for target in (target for target in merged if target.name in self._collected):
-            merged[target] = [target.type.encode(items) for items in merged[target]]
-        return Group(group.schema, np.array(list(first_rows.values()), np.intp), merged)
+        single = {target: values for target, values in held.items() if target.name not in self._collected}
+        group = self.without(batch, group, _clashes(group, nodes.tolist(), single))
+        nodes = batch.nodes[group.rows, 0]
+        firsts = np.sort(np.unique(nodes, return_index=True)[1])
+        order, merged = nodes[firsts].tolist(), {}
+        for target, values in group.values.items():
+            given = _given(values)
+            pairs = zip(nodes[given].tolist(), compress(values, given.tolist()), strict=True)
+            found = dict(pairs) if target in single else _lists(target.type, pairs, held[target])
+            merged[target] = list(map(found.get, order))
+        return Group(group.schema, group.rows[firsts], merged)
 
     def _earlier(self, target: Property, nodes: NDArray[np.int32]) -> dict[int, Any]:
         """What earlier batches stored for these nodes."""
-        nodes = nodes[self._filled[target.name][nodes]]
+        nodes = np.unique(nodes[self._filled[target.name][nodes]])
         by_uuid = dict(zip(self._nodes.uuids[nodes].tolist(), nodes.tolist(), strict=True))
-        stored = elements.get_values(self.store, target, list(by_uuid)).items()
-        if target.name in self._collected:
-            return {by_uuid[uuid]: list(_decoded(target.type, value)) for uuid, value in stored}
-        return {by_uuid[uuid]: value for uuid, value in stored}
+        return {by_uuid[uuid]: value for uuid, value in elements.get_values(self.store, target, list(by_uuid)).items()}
 
-    def _update(self, group: Group, uuids: Sequence[int]) -> None:
-        """An empty cell leaves the stored value alone."""
-        for target, values in group.values.items():
-            given = {uuid: value for uuid, value in zip(uuids, values, strict=True) if value is not None}
-            elements.set_values(self.store, target, list(given), list(given.values()))
+
+def _given(values: list[Any]) -> NDArray[np.bool_]:
+    return np.array([value is not None for value in values], bool) if None in values else np.ones(len(values), bool)
+
+
+def _clashes(group: Group, nodes: list[int], held: dict[Property, dict[int, Any]]) -> dict[int, Unreadable]:
+    """The rows that give their node another value than it has. A row that is left out gives it none."""
+    suspects: set[int] = set()
+    for target, earlier in held.items():
+        first, cells = earlier.copy(), zip(nodes, group.values[target], strict=True)
+        suspects.update(node for node, value in cells if value is not None and first.setdefault(node, value) != value)
+    problems = {}
+    for at in (at for at, node in enumerate(nodes) if node in suspects) if suspects else ():
+        given = {target: value for target in held if (value := group.values[target][at]) is not None}
+        if clash := next((one for one, value in given.items() if held[one].get(nodes[at], value) != value), None):
+            name = quoted(clash.name)
+            problems[at] = Unreadable(f"this id has another {name} above; to keep all, give collect: [{name}]", True)
+        else:
+            for target, value in given.items():
+                held[target][nodes[at]] = value
+    return problems
+
+
+def _lists(type_: PropertyType, pairs: Iterable[tuple[int, Any]], earlier: dict[int, Any]) -> dict[int, Any]:
+    """Each node's stored list: the earlier one, and then its items, which are given as they are stored alone."""
+    lists: defaultdict[int, list[Any]] = defaultdict(list)
+    if type_.affinity == "TEXT" and type_.name.endswith("[]") and type_.name != "uint64[]":
+        # Such a list is the JSON of those very items, so it grows as text.
+        spell = str if "int" in type_.name else json.JSONEncoder(ensure_ascii=False).encode
+        for node, item in pairs:
+            lists[node].append(spell(item))
+        starts = {node: f"{text[:-1]}, " for node, text in earlier.items()}
+        return {node: f"{starts.get(node, '[')}{', '.join(items)}]" for node, items in lists.items()}
+    for node, stored in earlier.items():
+        lists[node] += list(_decoded(type_, stored))
+    for node, item in pairs:
+        lists[node].append(_decoded(type_.item or type_, item))
+    return {node: type_.encode(items) for node, items in lists.items()}
 
 
 def _decoded(type_: PropertyType, stored: object) -> Any:
