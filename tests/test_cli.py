@@ -11,9 +11,6 @@ from pathlib import Path
 import pytest
 from support import COMMAND, ROOT, graph, read_vectors, ring, run, write
 
-import graphalgo
-from graphalgo.cli.creation import load_into
-
 AWKWARD = ["a,b", 'say "hi"', "two\nlines", "東京", "\x1b[2J", "=SUM(A1)", "-1"]
 
 
@@ -27,7 +24,7 @@ def test_embed():
 def test_load_gives_each_file_its_options_and_is_all_or_nothing():
     edges, nodes = write("a b"), write("id,label\na,x\na,y", "nodes.csv")
     assert run("load", "g.db", "--edges", edges, "--nodes", nodes).returncode == 1
-    assert not Path("g.db").exists()
+    assert run("query", "g.db", "find().nodes() return nodes", "--format", "json").stdout == "[]\n"
     assert (
         run(
             "load", "g.db", "--edges", edges, "--nodes", nodes, "--options", "{collect: label, mode: append}"
@@ -38,19 +35,6 @@ def test_load_gives_each_file_its_options_and_is_all_or_nothing():
         run("query", "g.db", "find().nodes(1) as n return n.label", "--format", "jsonl").stdout
         == '{"n.label":["x","y"]}\n'
     )
-
-
-def test_a_load_joins_a_database_that_another_program_makes_meanwhile():
-    def load(path):
-        with graphalgo.connect(path) as db:
-            db.load_nodes(["ours"])
-        with graphalgo.connect("g.db") as other:
-            other.load_nodes(["theirs"])
-
-    load_into("g.db", [], load)
-    assert [path.name for path in Path().iterdir()] == ["g.db"]
-    with graphalgo.connect("g.db") as db:
-        assert [row["_id"] for row in db.query("find().nodes() as n return n")] == ["theirs", "ours"]
 
 
 def test_a_load_does_not_inherit_the_journal_of_a_removed_database():

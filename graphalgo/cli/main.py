@@ -89,13 +89,8 @@ def load(db: str, edges: str | None, nodes: str | None, options: str | None) -> 
     if edges is None and nodes is None:
         raise click.UsageError("give --edges, --nodes or both")
     _check_inputs(edges, nodes)
-    from graphalgo.cli.creation import load_into
-
-    def fill(path: str) -> None:
-        with connect(path) as database:
-            _load(database, edges, nodes, options)
-
-    load_into(db, [file for file in (edges, nodes) if file], fill)
+    with connect(db) as database:
+        _load(database, edges, nodes, options)
 
 
 @cli.command()
@@ -172,6 +167,9 @@ def main() -> NoReturn:
 def _check_inputs(edges: str | None, nodes: str | None) -> None:
     if edges == nodes == "-":
         raise click.UsageError("standard input can give the nodes or the edges, not both")
+    for file in edges, nodes:  # before a database is made
+        if file and file != "-" and not os.path.lexists(file):
+            raise graphalgo.DataError(f"{printable(file)}: cannot be read: there is no such file")
 
 
 def _script(path: str) -> "Script":
