@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from distributed import Client, Security
@@ -15,7 +15,7 @@ from graphalgo.cluster import LOCAL, local
 from graphalgo.cluster.task import check_release, release
 from graphalgo.errors import AlgorithmError, ParameterError, printable, quoted
 
-_CONNECT_SECONDS, _FIRST_WORKER_SECONDS = 4, 5
+_CONNECT_SECONDS, _FIRST_WORKER_SECONDS, _DIRECT_SECONDS = 4, 5, 0.5
 _LONGEST_CAUSE = 200
 
 
@@ -28,6 +28,9 @@ def connected(cluster: Any, threads: int) -> Iterator[Client]:
         elif isinstance(cluster, str):
             exits.enter_context(silence_logging_cmgr(logging.CRITICAL))  # failures become errors of our own
             client = exits.enter_context(_reach(cluster))
+            with suppress(OSError):  # where the workers are out of reach, data goes through the scheduler
+                _greet(client.nthreads(), _DIRECT_SECONDS)
+                client.direct_to_workers = True
         elif isinstance(cluster, Client) and cluster.status == "running" and not cluster.asynchronous:
             client = cluster
         else:
@@ -39,19 +42,25 @@ def connected(cluster: Any, threads: int) -> Iterator[Client]:
 def _reach(address: str) -> Client:
     if not address.rpartition(":")[2].isdigit():
         raise ParameterError(f"cluster must be 'local' or like 'tcp://host:8786', not {quoted(address)}", "cluster")
-
-    async def greet() -> None:
-        """A client would wait for ever for a server that accepts its call and says nothing."""
-        calling = connect(address, _CONNECT_SECONDS, **Security().get_connection_args("client"))
-        await (await asyncio.wait_for(calling, _CONNECT_SECONDS + 1)).close()
-
     try:
-        with ThreadPoolExecutor(1) as pool:  # this thread may have an event loop, as in a notebook
-            pool.submit(asyncio.run, greet()).result()
+        _greet([address], _CONNECT_SECONDS)
         return Client(address, set_as_default=False)
     except Exception as error:  # whatever answers at that port may say anything
         cause = printable(str(error.__cause__ or error).rpartition(">: ")[2][:_LONGEST_CAUSE]) or "it does not answer"
         raise AlgorithmError(f"no Dask scheduler could be reached at {quoted(address)}: {cause}") from error
+
+
+def _greet(addresses: Iterable[str], seconds: float) -> None:
+    """Raise unless all answer. A client would wait for ever for a server that accepts its call and says nothing."""
+
+    async def greet(address: str) -> None:
+        await (await connect(address, seconds, **Security().get_connection_args("client"))).close()
+
+    async def greet_all() -> None:
+        await asyncio.wait_for(asyncio.gather(*map(greet, addresses)), 1.25 * seconds)
+
+    with ThreadPoolExecutor(1) as pool:  # this thread may have an event loop, as in a notebook
+        pool.submit(asyncio.run, greet_all()).result()
 
 
 def _check(client: Client) -> None:

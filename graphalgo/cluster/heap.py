@@ -4,13 +4,22 @@ glibc returns each large block to the system at once, and a run frees and receiv
 machine that hands free pages back to its host, getting them again takes longer than the arithmetic.
 """
 
+import asyncio
 import ctypes
 import os
 import platform
 import weakref
 
-_TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # mallopt's names for its settings
-_DEFAULTS = {_TRIM_THRESHOLD: ("MALLOC_TRIM_THRESHOLD_", 1 << 17), _MMAP_MAX: ("MALLOC_MMAP_MAX_", 1 << 16)}
+import numpy as np
+from numpy.typing import NDArray
+
+_LARGE = 1 << 20  # floats
+
+# By mallopt's number for each setting: its variable in the environment, its usual value, and ours.
+_SETTINGS = {
+    -1: ("MALLOC_TRIM_THRESHOLD_", 1 << 17, 2**31 - 1),
+    -4: ("MALLOC_MMAP_MAX_", 1 << 16, 0),
+}
 
 
 class Hoard:
@@ -23,15 +32,28 @@ class Hoard:
     def __init__(self) -> None:
         if platform.libc_ver()[0] == "glibc":
             library = ctypes.CDLL(None)
-            library.mallopt(_MMAP_MAX, 0)
-            library.mallopt(_TRIM_THRESHOLD, 2**31 - 1)
+            for setting, (_, _, ours) in _SETTINGS.items():
+                library.mallopt(setting, ours)
             weakref.finalize(self, _give_back, library)
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return object, ()
 
 
+def zeros(loop: asyncio.AbstractEventLoop, size: int) -> NDArray[np.float32]:
+    """Large ones are made on the worker's main thread, which receives. Only its heap can hold blocks of any size."""
+
+    async def make() -> NDArray[np.float32]:
+        return np.empty(size, np.float32)
+
+    if size < _LARGE:
+        return np.zeros(size, np.float32)
+    floats = asyncio.run_coroutine_threadsafe(make(), loop).result()
+    floats.fill(0)
+    return floats
+
+
 def _give_back(library: ctypes.CDLL) -> None:
-    for setting, (variable, usual) in _DEFAULTS.items():
+    for setting, (variable, usual, _) in _SETTINGS.items():
         library.mallopt(setting, int(os.environ.get(variable, usual)))
     library.malloc_trim(0)

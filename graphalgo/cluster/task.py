@@ -3,14 +3,16 @@
 import hashlib
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from distributed import get_worker
+from distributed import Status, get_worker
 
+from graphalgo.cluster import heap
 from graphalgo.errors import AlgorithmError
+from graphalgo.kernels.panels import ZEROS
 from graphalgo.kernels.team import Team
 
 _PACKAGE = Path(__file__).parents[1]
@@ -30,15 +32,16 @@ def check_release(who: str, found: str, expected: str) -> None:
 
 
 def perform(work: Callable[..., Any], expected: str, among: int, *arguments: object) -> Any:
-    """One of so many tasks that share this worker's threads. It stops once nobody wants its result."""
+    """One of so many tasks that share this worker's threads. It stops when it is cancelled or the worker closes."""
     worker = get_worker()
     check_release(f"the worker {worker.address}", release(), expected)  # it may have joined since the run began
     state = worker.state.tasks[worker.get_current_task()]
 
     def stop_if_cancelled(done: float) -> None:
-        if state.state == "cancelled":
+        if state.state == "cancelled" or worker.status in (Status.closing, Status.closed):
             raise CancelledError
 
+    ZEROS.set(partial(heap.zeros, worker.loop.asyncio_loop))
     with Team(-(-worker.state.nthreads // among), stop_if_cancelled) as team:
         return work(team, *arguments)
 

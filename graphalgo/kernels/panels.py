@@ -1,5 +1,8 @@
 """Dense float32 matrices whose rows are whole cache lines."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -7,6 +10,8 @@ from graphalgo.kernels.simd import LINE
 
 Panel = NDArray[np.float32]
 
+# Makes the memory of panels. A task on a cluster has its own.
+ZEROS: ContextVar[Callable[[int], Panel]] = ContextVar("zeros", default=lambda size: np.zeros(size, np.float32))
 GRAIN = 256  # a panel that is kept in parts is cut at multiples of so many rows
 
 
@@ -17,7 +22,7 @@ def row_width(dimension: int) -> int:
 def panel(rows: int, columns: int) -> Panel:
     """Zeros, with the columns padded. It starts on a cache line, so that no load straddles two."""
     width = row_width(columns)
-    raw = np.zeros(rows * width + LINE, np.float32)
+    raw = ZEROS.get()(rows * width + LINE)
     skip = -raw.ctypes.data % (4 * LINE) // 4
     return raw[skip : skip + rows * width].reshape(rows, width)
 

@@ -146,12 +146,13 @@ class Tall:
         runs = strips(workers, self.width, 4 * (panels + 1) * self.parts[-1].rows.stop, workers.count)
         tiles = []
         for turn in pieces(len(runs), workers.count):
-            calls = [(self._tiles(columns), shared) for columns in runs[turn]]
-            made = workers.run(partial(_stacked, work), calls, passes=passes * len(calls) / len(runs))
+            made = workers.run(_stacked, [(self._tiles(columns),) for columns in runs[turn]], passes=0)
+            workers.wait()  # the tiles are gone before the work takes its panels
+            made = workers.run(work, [(strip, shared) for strip in made], passes=passes * len(made) / len(runs))
             for place in range(len(made)):
                 cuts = [(made[place], part.rows) for part in self.parts]
                 tiles.append(workers.run(_copy, cuts, [place] * len(cuts), passes=0))
-            del calls, made, cuts
+            del made, cuts
             workers.wait()
         result.write(_side_by_side, map(list, zip(*tiles, strict=True)), passes=0)
         return result
@@ -180,5 +181,5 @@ def _side_by_side(team: Team, out: Panel, tiles: Sequence[Panel]) -> None:
     np.concatenate(tiles, axis=1, out=out)
 
 
-def _stacked(work: Callable[..., Panel], team: Team, tiles: Sequence[Panel], shared: object) -> Panel:
-    return work(team, np.concatenate(tiles, out=panel(sum(map(len, tiles)), tiles[0].shape[1])), shared)
+def _stacked(team: Team, tiles: Sequence[Panel]) -> Panel:
+    return np.concatenate(tiles, out=panel(sum(map(len, tiles)), tiles[0].shape[1]))
