@@ -95,25 +95,32 @@ def folded(dataset, algorithm, draws):
     truth = MultiLabelBinarizer().fit_transform([dataset.labels.get(node, ()) for node in ids])
     embedding = db.algo(algorithm).params(threads=THREADS)
 
-    def micro_f1(name, new):
-        features = normalize(db.query(f"find().nodes() as n return n.{name} as v").to_numpy("v"))
+    def taken():
+        """The stored vectors. They are dropped, so that the graph has one embedding at a time."""
+        features = normalize(db.query("find().nodes() as n return n.vector as v").to_numpy("v"))
+        db.query("drop().node_property(@default.vector)")
+        return features
+
+    def micro_f1(features, new):
         model = OneVsRestClassifier(LogisticRegression(solver="liblinear")).fit(features[~new], truth[~new])
         guesses = (-model.decision_function(features[new])).argsort().argsort() < truth[new].sum(axis=1)[:, None]
         return 100 * (guesses & truth[new]).sum() / truth[new].sum()
 
     def trial(draw):
-        new, name = np.random.default_rng(10 + draw).random(len(ids)) < NEW_SHARE, f"part{draw}"
-        target = {"property": name, "type": TYPES[draw % 2]}
+        new = np.random.default_rng(10 + draw).random(len(ids)) < NEW_SHARE
+        target = {"property": "vector", "type": TYPES[draw % 2]}
+        _, retraining = _timed(lambda: embedding.write(db=target))
+        retrained = micro_f1(taken(), new)
         embedding.node_filter((np.flatnonzero(~new) + 1).tolist()).write(db=target)
-        _, seconds = _timed(lambda: db.algo("fold_in").params(property=name).write(db=target))
-        return micro_f1(name, new), micro_f1("whole0", new), seconds
+        _, seconds = _timed(lambda: db.algo("fold_in").write(db=target))
+        return micro_f1(taken(), new), retrained, seconds, retraining
 
-    def retrain(at):
-        return lambda: embedding.write(db={"property": f"whole{at}", "type": TYPES[at]})
-
-    retraining = [seconds for _, seconds in _best(2, retrain(0), retrain(1))]
-    ours, theirs, seconds = zip(*map(trial, range(draws)), strict=True)
-    return float(np.mean(ours)), float(np.mean(theirs)), [(min(seconds[at::2]), retraining[at]) for at in (0, 1)]
+    ours, theirs, seconds, retraining = zip(*map(trial, range(draws)), strict=True)
+    return (
+        float(np.mean(ours)),
+        float(np.mean(theirs)),
+        [(min(seconds[at::2]), min(retraining[at::2])) for at in (0, 1)],
+    )
 
 
 def fold_in(options, folder):

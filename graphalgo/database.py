@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from graphalgo.formats.maps.node_map import NodeMap
 
 PathLike = str | os.PathLike[str]
+_SHORT = 2000  # characters; a query that is no longer is parsed once, however often it runs
 
 
 def connect(path: PathLike = MEMORY, *, create: bool = True, monitor: Monitor | None = None) -> "Database":
@@ -63,6 +65,9 @@ class Script:
             return cls.from_bytes(Path(path).read_bytes(), os.fspath(path))
         except (OSError, ValueError) as error:
             raise DataError(f"{printable(os.fspath(path))}: cannot be read: {reason(error)}") from None
+
+
+_recent_script = lru_cache(maxsize=128)(Script)
 
 
 class Database:
@@ -160,6 +165,7 @@ class Database:
 
     def _last(self, text: str, parameters: Mapping[str, object]) -> Output:
         last = Output([], [])
-        for output in self.execute(Script(text), **parameters):
+        script = _recent_script(text) if len(text) <= _SHORT else Script(text)
+        for output in self.execute(script, **parameters):
             last = Output(output.tables, last.notices + output.notices)
         return last

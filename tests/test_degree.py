@@ -54,6 +54,27 @@ def test_writeback(db):
         db.algo("degree").write(db={"property": "e", "type": "string"})
 
 
+def test_nodes_outside_ids_get_zero_and_those_outside_a_filter_keep_theirs(db):
+    def written(call):
+        call.write(db={"property": "d"})
+        return [row["d"] for row in db.query("find().nodes() as n return n.d as d")]
+
+    assert written(db.algo("degree").params(ids="b")) == [0, 4, 0, 0]
+    assert written(db.algo("degree")) == [3, 4, 1, 0]
+    assert written(db.algo("degree").params(ids="c").node_filter([1, 3])) == [0, 4, 1, 0]
+    db.query("update().nodes({_id == 'z'}).set({d: 7})")
+    with pytest.raises(graphalgo.ParameterError, match="overwrite: true"):
+        written(db.algo("degree").params(ids="b"))
+
+
+def test_a_run_for_each_row_of_a_filtered_stream(db):
+    rows = db.query(
+        "find().nodes({@default}) as n call { with n algo(degree).params({ids: n._id}).stream() as d"
+        " return d.degree as degree } return degree"
+    )
+    assert [row["degree"] for row in rows] == [3, 4, 1, 0]
+
+
 def test_filters(db):
     call = db.algo("degree")
     assert degrees(call.node_filter("_id != $out", out="b")) == {"a": 1, "c": 1, "z": 0}

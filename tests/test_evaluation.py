@@ -109,6 +109,15 @@ def test_fold_in_fills_only_the_gaps(type_):
     assert not vectors["p"].any()
 
 
+def test_fold_in_leaves_the_vectors_of_a_schema_that_it_did_not_read():
+    db = graph(cliques())
+    db.load_nodes(["ann"], schema="user")
+    db.load_edges([("ann", "a1")], mode="append")
+    db.algo("netmf").params(dimension=4).write(db={"property": "v"})
+    with pytest.raises(graphalgo.ParameterError, match=r"would replace the vectors in @user\.v"):
+        db.algo("fold_in").params(property="@default.v").write(db={"property": "v"})
+
+
 def test_folding_in_is_nearly_as_good_as_retraining(data):
     ours, retrained, *_ = folded(Dataset(data / "cora"), "netsmf", 3)
     assert ours > retrained - 3

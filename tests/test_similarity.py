@@ -10,8 +10,10 @@ from support import cliques, graph
 
 import graphalgo
 from graphalgo.engine import stored
-from graphalgo.kernels.measures import DISTANCE
-from graphalgo.kernels.nearest import nearest_to
+from graphalgo.formats.vectors import as_text, from_text
+from graphalgo.kernels.decimals import read_rows
+from graphalgo.kernels.measures import COSINE, DISTANCE
+from graphalgo.kernels.nearest import Search, nearest_to
 
 
 def points(values, path=":memory:", type_="float[]", **more):
@@ -173,11 +175,18 @@ def test_parameters_and_filters_may_come_from_earlier_rows():
     assert [(row["a"], row["b"]) for row in rows] == [("n0", "n1"), ("n1", "n2"), ("n2", "n3")]
 
 
-def test_one_node_is_shared_among_threads():
-    values = np.random.default_rng(3).integers(3, size=(70_000, 64)).astype(np.float32)  # with many ties
-    everyone = np.arange(len(values), dtype=np.int32)
-    found = nearest_to(everyone[:1], values, DISTANCE, everyone, 50, -np.inf, 3)
-    assert found.second.tolist() == ((values - values[0]) ** 2).sum(axis=1).argsort(kind="stable")[1:51].tolist()
+@pytest.mark.parametrize("measure", [COSINE, DISTANCE])
+@pytest.mark.parametrize(("offset", "scale"), [(0, 1), (1e4, 1), (0, 1e-42), (0, 1.5e38)])
+def test_the_rough_products_of_one_node_lose_no_neighbour(measure, offset, scale):
+    whole = np.random.default_rng(3).integers(-2, 3, size=(5000, 8))  # with many ties
+    whole[7] = 0
+    values, everyone = (offset + scale * whole).astype(np.float32), np.arange(5000, dtype=np.int32)
+    lengths = np.linalg.norm(values.astype(float), axis=1)
+    for node in np.split(everyone[:10], 10):
+        found = nearest_to(node, values, lengths, measure, everyone, 50, -np.inf)
+        scores = Search(values, measure, everyone, 1, 50).scores(node)[0]
+        scores[node] = -np.inf
+        assert found.second.tolist() == (-scores).argsort(kind="stable")[:50].tolist()
 
 
 def test_knn_votes_and_lists_its_neighbours():
@@ -226,3 +235,50 @@ def test_a_graph_with_no_nodes_gives_no_rows(db, algorithm):
     db.query("create().node_property(@default, 'v', 'float[]')")
     db.algo(algorithm).write(file={"filename": "out"})
     assert (list(db.algo(algorithm).run()), Path("out").read_text()) == ([], "")
+
+
+def test_of_identical_starts_only_the_first_takes_nodes():
+    call = points([[0, 0], [0, 0], [4, 0], [5, 0], [99, 0]]).algo("k_means")
+    rows = call.params(start_ids=[1, 2, 5]).run()
+    assert [(row["community"], row["uuids"]) for row in rows] == [(0, [1, 2, 3, 4]), (2, [5])]
+
+
+def test_a_node_that_has_lost_its_vector_keeps_no_old_community():
+    db = points([[0, 0], [1, 0], [9, 0]])
+    call = db.algo("k_means").params(start_ids=[1, 3])
+    call.write(db={"property": "c"})
+    db.query("update().nodes(2).set({v: null})")
+    call.write(db={"property": "c"})
+    assert [row["c"] for row in db.query("find().nodes() as n return n.c as c")] == [0, None, 1]
+
+
+def test_the_quick_reader_gives_back_the_bits_that_were_written():
+    rng = np.random.default_rng(0)
+    anything = rng.integers(2**32, size=20_000, dtype=np.uint32).view(np.float32)
+    usual = np.append(rng.normal(size=9998), [0.0, -0.0]).astype(np.float32).reshape(-1, 8)
+    assert read_rows(b"\n".join([*as_text(usual), b""]), *usual.shape).tobytes() == usual.tobytes()
+    for row in anything[np.isfinite(anything)][:19_000].reshape(-1, 10):
+        [text] = as_text(row[None])
+        assert from_text([text.decode()], row.dtype)[0].tobytes() == row.tobytes()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "1,2",
+        "1\n",
+        "1,2,3\n",
+        "1,2\n3,4\n",
+        "1,\n\n",
+        "-,2\n",
+        ".,2\n",
+        "1e,2\n",
+        "1e99,2\n",
+        "1..2,2\n",
+        "nan,2\n",
+        "16777217,2\n",
+        "1" * 30 + ",2\n",
+    ],
+)
+def test_the_quick_reader_leaves_anything_odd_to_the_general_one(text):
+    assert read_rows(text.encode(), 1, 2) is None

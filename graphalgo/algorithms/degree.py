@@ -40,7 +40,7 @@ DEGREE = Algorithm(
     degree,
     lambda graph, params: Estimate(48 * graph.n, params.chosen_count(graph.n), "nodes"),
     tables=(
-        Table("degrees", {"_uuid": "node", "degree": "double"}, line="{_uuid},{degree}", stored="degree"),
+        Table("degrees", {"_uuid": "node", "degree": "double"}, line="{_uuid},{degree}", stored="degree", otherwise=0),
         Table("totals", {"total_degree": "double", "average_degree": "double"}, statistics=True),
     ),
 )

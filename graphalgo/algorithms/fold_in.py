@@ -11,7 +11,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
-from threadpoolctl import threadpool_limits
 
 from graphalgo.algorithms import (
     CSR,
@@ -28,8 +27,9 @@ from graphalgo.algorithms import (
 from graphalgo.algorithms.interface import EMBEDDING
 from graphalgo.errors import counted
 from graphalgo.kernels.panels import to_unit_length
+from graphalgo.kernels.team import SERIAL_BLAS
 
-_EXAMPLES = 4096  # the most nodes that the map is fitted on
+_EXAMPLES = 512  # the map is fitted on so many nodes, and a few more for each dimension
 _RIDGE = 0.1  # how firmly the map is held to the identity, relative to what the examples say of a typical direction
 _DAMPING = 1 / 3  # a neighbour counts by its edge's weight over this power of its degree
 
@@ -54,7 +54,7 @@ def fold_in(graph: CSR, params: Params, job: Job) -> Tables:
     if not len(new):
         job.notice("every node has a vector, so there is none to fold in")
     elif known.any():
-        with threadpool_limits(1):  # for the same bytes on any number
+        with SERIAL_BLAS.kept():  # for the same bytes on any number
             mapping = _fitted(graph, job.vectors, np.random.default_rng(params.seed % 2**64))
             directions = _unit(_spread(graph, job.vectors, job)[np.searchsorted(np.flatnonzero(~known), new)] @ mapping)
         vectors[:] = directions * np.median(job.vectors.lengths[known])
@@ -85,7 +85,7 @@ def _sums(links: csr_array, vectors: StoredVectors) -> Rows:
 
 def _fitted(graph: CSR, vectors: StoredVectors, rng: np.random.Generator) -> Rows:
     old = np.flatnonzero(vectors.lengths)
-    old = rng.choice(old, min(len(old), _EXAMPLES), replace=False)
+    old = rng.choice(old, min(len(old), _EXAMPLES + 4 * vectors.values.shape[1]), replace=False)
     means = _unit(_sums(_links(graph, old), vectors))
     ridge = (1 + _RIDGE * len(old) / means.shape[1]) * np.eye(means.shape[1])
     return np.linalg.solve(means.T @ means + ridge, means.T @ vectors.units(old) + ridge)

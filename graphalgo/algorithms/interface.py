@@ -107,7 +107,8 @@ class Table:
     columns: Mapping[str, str]  # each with its kind
     line: str = ""  # a row in a file, as in "{_uuid},{degree}"; with none, the table is left out of files
     stored: str = ""  # the column that property writeback stores on each row's nodes
-    fills: bool = False  # it is meant for nodes that lack a value, so the property may hold the user's own
+    otherwise: object = None  # what it stores on the nodes with no row, unless the table `fills`
+    fills: bool = False  # it is meant for nodes that lack a value: the others keep theirs, which may be the user's own
     statistics: bool = False  # it is what .stats() gives and a task records
 
     @property

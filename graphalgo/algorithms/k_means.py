@@ -71,12 +71,13 @@ def k_means(graph: CSR, params: Params, job: Job) -> Tables:
     measure = DISTANCE if params.distance_type == 1 else COSINE
     with announcing_compilation(job.notice), team_for(job) as team:
         starts = _far_apart(values, measure, nodes, params) if job.chosen is None else job.chosen
-        labels, stable = cluster(team, values, measure, nodes, starts, params.loop_num)
+        distinct = np.sort(np.unique(values[starts], axis=0, return_index=True)[1])  # the others stay empty
+        labels, stable = cluster(team, values, measure, nodes, starts[distinct], params.loop_num)
     if not stable:
         job.notice(f"some nodes were still changing clusters after {counted(params.loop_num, 'round')}")
     communities, sizes = np.unique(labels, return_counts=True)
     members = np.split(nodes[np.argsort(labels, kind="stable")], np.cumsum(sizes)[:-1])
-    return {"clusters": {"community": communities.astype(np.int64), "uuids": members}}
+    return {"clusters": {"community": distinct[communities], "uuids": members}}
 
 
 def _far_apart(values: NDArray[Any], measure: int, nodes: Nodes, params: Params) -> Nodes:

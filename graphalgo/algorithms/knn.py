@@ -31,7 +31,7 @@ def knn(graph: CSR, params: Params, job: Job) -> Tables:
     allowed = job.vectors.present if job.candidates is None else job.vectors.present & job.candidates
     candidates, size = np.flatnonzero(allowed).astype(np.int32), min(params.top_k, graph.n)
     with announcing_compilation(job.notice):
-        nearest = nearest_to(job.chosen, job.vectors.values, COSINE, candidates, size, -np.inf, job.threads)
+        nearest = nearest_to(job.chosen, job.vectors.values, job.vectors.lengths, COSINE, candidates, size, -np.inf)
     # Of labels that tie, a Counter gives the one that it met first.
     vote = Counter(label for node in nearest.second.tolist() for label in labels_in(job.labels[node])).most_common(1)
     if not vote:

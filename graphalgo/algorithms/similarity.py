@@ -104,7 +104,9 @@ def _search(graph: CSR, params: Params, job: Job, nodes: Nodes, candidates: Node
     search: Search | Overlaps
     floor = -np.inf if _MEASURES.get(params.type) == DISTANCE else _ABOVE_ZERO
     if job.vectors and len(nodes) == 1 and job.others is None:
-        return [nearest_to(nodes, job.vectors.values, _MEASURES[params.type], candidates, size, floor, job.threads)]
+        return [
+            nearest_to(nodes, job.vectors.values, job.vectors.lengths, _MEASURES[params.type], candidates, size, floor)
+        ]
     if job.vectors:
         search = Search(job.vectors.values, _MEASURES[params.type], candidates, len(nodes), size)
     else:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from graphalgo.algorithms import Algorithm, registry
-from graphalgo.engine import filters, returning
+from graphalgo.engine import algo_rows, filters
 from graphalgo.engine.arguments import (
     arguments,
     checked,
@@ -65,18 +65,18 @@ def algo(context: Context, chain: syntax.Chain) -> list[Rows] | list[LazyTable]:
         arguments(mode, 0)
     if mode and mode.key == "estimate":
         on_cluster = getattr(params, "cluster", None) is not None
-        return _alone(chain, "_estimate", returning.estimate(request.prepare, on_cluster=on_cluster))
+        return _alone(chain, "_estimate", algo_rows.estimate(request.prepare, on_cluster=on_cluster))
     if mode and mode.key == "stats":
         if statistics := [table for table in tables if table.statistics]:
-            return _alone(chain, "_stats", returning.tables(request.prepare, statistics)[0])
+            return _alone(chain, "_stats", algo_rows.tables(request.prepare, statistics)[0])
         raise QueryError(f"{algorithm.name} has no statistics; use .write(), .stream() or `as e return e`", mode.at)
     if not chain.aliases:
         made = tables[0].name if tables else "walks"
         raise QueryError(f"say where the {made} go: add .write({{...}}), or `as e return e`", chain.at)
     if not tables:
-        return [returning.walks(request.prepare)]
+        return [algo_rows.walks(request.prepare)]
     together = len(chain.aliases) > 1 and all(is_constant(context, one) for one in (request.given, *request.filters))
-    return returning.tables(request.prepare, tables[:1] if mode else tables, together=together)
+    return algo_rows.tables(request.prepare, tables[:1] if mode else tables, together=together)
 
 
 def _parts(context: Context, chain: syntax.Chain) -> tuple[_Request, syntax.Call | None]:

@@ -15,7 +15,7 @@ from graphalgo.errors import ParameterError, quoted
 from graphalgo.formats.vectors import WRITERS, as_text, batches, format_for
 from graphalgo.parameters import Checked, param
 from graphalgo.store import arrays, columns, elements
-from graphalgo.store.catalog import Catalog, check_name
+from graphalgo.store.catalog import Catalog, Property, check_name
 from graphalgo.store.types import TYPES, PropertyType, packed
 
 VECTOR_TYPES = ("string", "float[]")
@@ -83,24 +83,45 @@ class PropertyTarget(Checked):
                     mixed.add(found.schema.id)
         return mixed
 
-    def write(
-        self, context: Context, possible: Sequence[str], uuids: NDArray[np.int64], values: Any, *, whole: bool
-    ) -> int:
-        """By `_uuid`, since nodes may have come and gone meanwhile. Returns how many got a value.
+    def protect_unread(self, catalog: Catalog, read: Sequence[Property]) -> None:
+        """Refuse to fill the gaps of a property that was read in only some schemas: the others would be all gaps."""
+        unread = [found for found in catalog.properties("node") if found.name == self.property and found not in read]
+        if unread and any(found.name == self.property for found in read):
+            raise ParameterError(
+                f"this would replace the vectors in {unread[0]}, which is not read;"
+                f" give property: {quoted(self.property)} with no schema",
+                "property",
+            )
 
-        Other nodes keep theirs, unless the result is for the `whole` graph. Vectors are a matrix.
+    def write(
+        self,
+        context: Context,
+        possible: Sequence[str],
+        uuids: NDArray[np.int64],
+        values: Any,
+        rest: NDArray[np.int64],
+        otherwise: object,
+        *,
+        whole: bool,
+    ) -> int:
+        """By `_uuid`, since nodes may have come and gone meanwhile. Returns how many got one of the values.
+
+        The `rest` get `otherwise`. Any others keep theirs, unless the result is for the `whole` graph.
+        Vectors are a matrix.
         """
         store, vectors = context.store, tuple(possible) == VECTOR_TYPES
         with store.transaction(write=True):
             catalog, (nodes,) = Catalog(store), arrays.integers(store, "node", "_uuid")
-            kind, mixed = self.chosen_type(catalog, possible), self.protect(context, catalog, nodes if whole else uuids)
+            kind = self.chosen_type(catalog, possible)
+            mixed = self.protect(context, catalog, nodes if whole else np.append(uuids, rest))
             for schema in catalog.schemas("node").values():
                 existing = schema.properties.get(self.property)
                 found = existing or catalog.add_property(schema, self.property, kind, vectors=vectors)
                 catalog.mark(found, "computed", schema.id not in mixed and (vectors or kind.name != "string"))
             if whole:
                 elements.clear_values(store, found)
-            alive = np.isin(uuids, nodes)
+            alive, others = np.isin(uuids, nodes), rest[np.isin(rest, nodes)].tolist()
+            elements.set_values(store, found, others, [otherwise] * len(others))
             for batch in batches(len(uuids), values.shape[1] if vectors else 1):
                 encoded = list(compress(_encoded(kind, values[batch], vectors), alive[batch].tolist()))
                 elements.set_values(store, found, uuids[batch][alive[batch]].tolist(), encoded)

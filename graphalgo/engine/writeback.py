@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from graphalgo.algorithms import Algorithm, RunParams, Table, Tables
 from graphalgo.algorithms.interface import Columns
+from graphalgo.engine.algo_rows import Prepare, as_ids, row_count, shown
 from graphalgo.engine.arguments import entry, pointing_into, settings
 from graphalgo.engine.context import Context
-from graphalgo.engine.returning import Prepare, as_ids, row_count, shown
+from graphalgo.engine.projection import properties_named
 from graphalgo.engine.runner import Run, tables_of
 from graphalgo.engine.tables import LazyTable
 from graphalgo.engine.targets import VECTOR_TYPES, FileTarget, PropertyTarget, Targets
@@ -68,10 +69,12 @@ def _write_tables(
 
 
 def _check_property(run: Run, db: PropertyTarget, table: Table) -> None:
-    catalog, chosen = Catalog(run.context.store), run.inputs.chosen
+    catalog = Catalog(run.context.store)
     db.chosen_type(catalog, _types(run, table))
-    if not table.fills and (chosen is None or run.algorithm.embeds):  # or else its nodes are not known yet
+    if not table.fills:  # or else its nodes are not known yet
         db.protect(run.context, catalog, run.projection.uuids)
+    elif table.has_vectors and (named := run.params.needs().vectors):
+        db.protect_unread(catalog, properties_named(catalog, "node", named))
 
 
 def _types(run: Run, table: Table) -> Sequence[str]:
@@ -87,9 +90,10 @@ def _write_property(run: Run, db: PropertyTarget, table: Table, columns: Columns
     nodes, values = columns[table.node_columns[0]], columns[table.stored]
     if table.columns[table.node_columns[0]] == "nodes":
         nodes, values = np.concatenate([np.empty(0, np.intp), *nodes]), np.repeat(values, list(map(len, nodes)))
-    uuids = run.projection.uuids[nodes]
-    whole = run.projection.places is None and len(uuids) == run.projection.graph.n
-    return db.write(run.context, _types(run, table), uuids, values, whole=whole)
+    uuids = run.projection.uuids
+    rest = uuids[:0] if table.fills else np.delete(uuids, nodes)
+    whole = run.projection.places is None and not table.fills
+    return db.write(run.context, _types(run, table), uuids[nodes], values, rest, table.otherwise, whole=whole)
 
 
 def _write_file(run: Run, task: tasks.Task, file: FileTarget, tables: Sequence[Table], made: Tables) -> None:

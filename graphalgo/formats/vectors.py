@@ -33,6 +33,16 @@ def as_text(vectors: NDArray[np.float32]) -> Iterator[bytes]:
 
 def from_text(cells: Sequence[str], dtype: np.dtype[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
     """All the numbers in cells like `v1,...,vd` or `[v1, ..., vd]`, and how many each has. May raise ValueError."""
+    from graphalgo.kernels.decimals import read_rows
+
+    if dtype == np.float32:
+        width = cells[0].count(",") + 1
+        if (rows := read_rows("\n".join([*cells, ""]).encode(), len(cells), width)) is not None:
+            return rows.ravel(), np.full(len(cells), width)
+    return _from_any_text(cells, dtype)
+
+
+def _from_any_text(cells: Sequence[str], dtype: np.dtype[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
     import pyarrow as pa
     import pyarrow.compute as pc
 

@@ -20,7 +20,7 @@ from graphalgo.kernels.simd import LANES, Code, Sum, Value, vectorised
 COSINE, PEARSON, DISTANCE = range(3)  # the score of the last is minus the squared distance
 _REGISTERS = 4 if LANES == 16 else 2
 ACROSS, DOWN = _REGISTERS * LANES, 6  # a tile's size: vectors in the lanes, and vectors that meet them
-_UNDERFLOW = 1e-30
+UNDERFLOW = 1e-30
 _SAMPLE = 1000
 
 # These sum in any order, which lets them use vector registers. The order is fixed once they are compiled.
@@ -62,6 +62,11 @@ def exact(measure: int, readied: NDArray[np.float64], square: float, vector: NDA
     return float(min(max(product / np.sqrt(square * own), -1.0), 1.0)) if square * own > 0 else 0.0
 
 
+def rough_error(dimension: int) -> float:
+    """The most by which a float32 product of two unit vectors is off, in whatever order it is summed."""
+    return (dimension + 8) * 2.0**-24
+
+
 @dataclass(frozen=True)
 class Screen:
     """Puts vectors where float32 serves well: at unit length, or near the origin for distances.
@@ -88,14 +93,14 @@ class Screen:
     @property
     def error(self) -> float:
         """Of a rough score, relative to the sum of the two squared lengths."""
-        return (len(self.origin) + 8) * 2.0**-24
+        return rough_error(len(self.origin))
 
     def across(self, values: NDArray[Any], rows: NDArray[np.int32]) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
         """The vectors in groups that fill the lanes, and their offsets."""
         dimension, groups = values.shape[1], -(-len(rows) // ACROSS)
         lanes = panel(groups * dimension, ACROSS)
         squares = self._place(values, rows, lanes.reshape(-1), ACROSS)
-        offsets = squares * ((self.measure == DISTANCE) / 2 - self.error) - _UNDERFLOW
+        offsets = squares * ((self.measure == DISTANCE) / 2 - self.error) - UNDERFLOW
         return lanes.reshape(groups, dimension, ACROSS), offsets
 
     def down(self, values: NDArray[Any], rows: NDArray[np.int32]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:

@@ -1,7 +1,6 @@
 """Exact nearest vectors. For many nodes at once, rough scores rule out nearly all pairs, a tile at a time."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +8,24 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from graphalgo.kernels.jit import kernel
-from graphalgo.kernels.measures import ACROSS, DISTANCE, DOWN, Screen, exact, frozen, ready, tile
+from graphalgo.kernels.measures import (
+    ACROSS,
+    DISTANCE,
+    DOWN,
+    PEARSON,
+    UNDERFLOW,
+    Screen,
+    exact,
+    frozen,
+    ready,
+    rough_error,
+    tile,
+)
 from graphalgo.kernels.panels import pieces
 from graphalgo.kernels.ranking import Heaps, Pairs, heaps, offer, ranked
 
 _CACHED = 1 << 16  # numbers of the candidates that meet all the nodes of a block in turn
 _STRETCH = 1 << 24  # numbers of the candidates in one call
-_THREAD = 1 << 21  # numbers that are worth starting a thread for
 _FEW = 24  # for no more nodes than this, making the screen costs more than it saves
 _SELECTIVE = 16  # nor does it pay unless there are so many candidates for each that is kept
 
@@ -54,7 +64,7 @@ class Search:
 
     def best(self, nodes: Nodes, size: int, floor: float, advance: Advance = lambda done: None) -> Pairs:
         """For each node, up to `size` other candidates that score at least `floor`, best first."""
-        asked, best, count = self._asked(nodes), heaps(len(nodes), size, floor), len(self._candidates)
+        asked, best, count = self.asked(nodes), heaps(len(nodes), size, floor), len(self._candidates)
         if self._measure != DISTANCE and floor > 0:
             best.bars[asked.squares == 0] = np.inf  # all of its scores are 0
         if self._screen:
@@ -71,10 +81,10 @@ class Search:
     def scores(self, nodes: Nodes) -> NDArray[np.float64]:
         """A row for each node, and a column for each candidate."""
         out = np.empty((len(nodes), len(self._candidates)))
-        _all(self._asked(nodes), out)
+        _all(self.asked(nodes), out)
         return out
 
-    def _asked(self, nodes: Nodes) -> _Asked:
+    def asked(self, nodes: Nodes) -> _Asked:
         readied, squares = np.empty((len(nodes), self._values.shape[1])), np.empty(len(nodes))
         asked = _Asked(self._measure, self._values, nodes, readied, squares, self._candidates)
         _ready(asked)
@@ -82,19 +92,17 @@ class Search:
 
 
 def nearest_to(
-    node: Nodes, values: NDArray[Any], measure: int, candidates: Nodes, size: int, floor: float, threads: int
+    node: Nodes, values: NDArray[Any], lengths: Any, measure: int, candidates: Nodes, size: int, floor: float
 ) -> Pairs:
-    """`Search.best` for an array of one node. That waits on memory alone, so each thread reads a part."""
-
-    def best_of(part: Nodes) -> Pairs:
-        return Search(values, measure, part, 1, size).best(node, min(size, len(part)), floor)
-
-    own, *others = np.array_split(candidates, min(threads, len(candidates) * values.shape[1] // _THREAD + 1))
-    with ThreadPoolExecutor(threads) as pool:
-        rest = pool.map(best_of, others)
-        first, second, scores = map(np.concatenate, zip(best_of(own), *rest, strict=True))
-    order = np.lexsort((second, -scores))[:size]
-    return Pairs(first[order], second[order], scores[order])
+    """`Search.best` for an array of one node. A matrix-vector product and the rows' `lengths` rule out most pairs."""
+    search, length = Search(values, measure, candidates, 1, size), lengths[node[0]]
+    if measure == PEARSON or not length or _SELECTIVE * len(candidates) < len(values):
+        return search.best(node, size, floor)
+    with np.errstate(all="ignore"):
+        products = values @ (values[node[0]].astype(np.float64) / length).astype(values.dtype)
+    best = heaps(1, size, floor)
+    _bounded(search.asked(node), best, products, lengths, rough_error(values.shape[1]))
+    return ranked(best, node)
 
 
 @kernel
@@ -119,6 +127,23 @@ def _plain(asked: _Asked, start: int, stop: int, best: Heaps) -> None:
             score = exact(measure, readied[row], squares[row], values[other])
             if score >= best.bars[row] and other != nodes[row]:
                 offer(best, row, other, score)
+
+
+@kernel
+def _bounded(asked: _Asked, best: Heaps, products: Any, lengths: Any, error: float) -> None:
+    """`products` are rough, and with the one node's direction."""
+    measure, values, nodes, readied, squares, candidates = asked
+    own, bar = np.sqrt(squares[0]), best.bars[0]
+    for other in candidates:
+        length = lengths[other]
+        most = products[other] + error * length + UNDERFLOW
+        if measure == DISTANCE:
+            too_far = 2 * own * most - (1 - error) * (own * own + length * length) < bar
+        else:
+            too_far = most < bar * length
+        if not (too_far and np.isfinite(most)) and other != nodes[0]:
+            offer(best, 0, other, exact(measure, readied[0], squares[0], values[other]))
+            bar = best.bars[0]
 
 
 @kernel

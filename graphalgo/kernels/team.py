@@ -43,7 +43,7 @@ class _SerialBlas:
                     self._exits.close()
 
 
-_SERIAL_BLAS = _SerialBlas()
+SERIAL_BLAS = _SerialBlas()
 
 
 class Team:
@@ -63,7 +63,7 @@ class Team:
 
     def __enter__(self) -> Self:
         self._exits = ExitStack()
-        self._exits.enter_context(_SERIAL_BLAS.kept())
+        self._exits.enter_context(SERIAL_BLAS.kept())
         self._pool = self._exits.enter_context(ThreadPoolExecutor(self.threads))
         self._exits.callback(self._stop.set)
         return self

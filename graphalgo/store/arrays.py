@@ -1,5 +1,6 @@
 """Reads the stored graph into arrays. Call inside one transaction, so that the arrays agree."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -15,6 +16,7 @@ from graphalgo.store.elements import by_schema
 
 _CHUNK = 200_000
 _MANY_EDGES = 500_000  # from here on, reading pages repays the import of numba
+_SOME_EDGES = 100_000  # and from here on it pays if numba is there already
 _MOST_BYTES_PER_EDGE, _MOST_BYTES = 128, 1 << 30
 
 
@@ -46,7 +48,8 @@ def _edges_from_pages(store: Store, terms: Sequence[Sequence[Property]]) -> Edge
     """Several times as fast as any query. Where it takes a copy of the database, that must be small."""
     rows = store.value("SELECT count(*) FROM edges")
     properties = [found for term in terms for found in term]
-    if rows < _MANY_EDGES or any(found.apart for found in properties):
+    enough = rows >= _MANY_EDGES or (rows >= _SOME_EDGES and "numba" in sys.modules)
+    if not enough or any(found.apart for found in properties):
         return None
     from graphalgo.kernels.pages import read_columns
     from graphalgo.store.pages import pages_of

@@ -10,7 +10,7 @@ from graphalgo.store.catalog import Property
 from graphalgo.store.connection import Store
 from graphalgo.store.types import PropertyType
 
-_ROWS = 4096
+_ROWS = 256  # their vectors stay in the processor's cache
 
 
 def batches(
