@@ -75,6 +75,18 @@ def test_a_run_for_each_row_of_a_filtered_stream(db):
     assert [row["degree"] for row in rows] == [3, 4, 1, 0]
 
 
+def test_a_repeated_filter_follows_changes_and_parameters():
+    db, other = graphalgo.connect("g.db"), graphalgo.connect("g.db")
+    db.load_nodes([{"_id": "a", "x": 1}, {"_id": "b", "x": 2}])
+    call = db.algo("degree")
+    assert [list(degrees(call.node_filter(text))) for text in ("x == 1", "x == 1", "x == 2")] == [["a"], ["a"], ["b"]]
+    other.query("update().nodes({_id == 'a'}).set({x: 2})")
+    assert list(degrees(call.node_filter("x == 2"))) == ["a", "b"]
+    db.query("update().nodes({_id == 'b'}).set({x: 1})")
+    assert list(degrees(call.node_filter("x == 2"))) == ["a"]
+    assert [list(degrees(call.node_filter("x == $x", x=x))) for x in (1, 2)] == [["b"], ["a"]]
+
+
 def test_filters(db):
     call = db.algo("degree")
     assert degrees(call.node_filter("_id != $out", out="b")) == {"a": 1, "c": 1, "z": 0}

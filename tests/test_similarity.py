@@ -189,6 +189,16 @@ def test_the_rough_products_of_one_node_lose_no_neighbour(measure, offset, scale
         assert found.second.tolist() == (-scores).argsort(kind="stable")[:50].tolist()
 
 
+def test_a_limit_clause_spares_the_rest_of_the_search(monkeypatch):
+    db, searched, best = points(np.random.default_rng(0).normal(size=(3000, 4))), [], Search.best
+    statement = "algo(similarity).params({threads: 1}) as s return s"
+    everything = list(db.query(statement))
+    monkeypatch.setattr(Search, "best", lambda own, nodes, *more: searched.extend(nodes) or best(own, nodes, *more))
+    assert list(db.query(f"{statement} limit 5")) == everything[:5]
+    assert list(db.query(f"{statement} skip 8 limit 5")) == everything[8:13]
+    assert len(searched) < 3000
+
+
 def test_knn_votes_and_lists_its_neighbours():
     values = [[1, 0], [9, 1], [8, 2], [7, 3], [6, 4], [5, 5], [-1, 0]]
     db = points(values, kind=["string", "own", None, "b", "a,a", "a,a", "b", "a,a"])

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from graphalgo.algorithms import Algorithm, registry
+import numpy as np
+from numpy.typing import NDArray
+
+from graphalgo.algorithms import Algorithm, Needs, registry
 from graphalgo.engine import algo_rows, filters
 from graphalgo.engine.arguments import (
     arguments,
@@ -16,13 +19,14 @@ from graphalgo.engine.arguments import (
     text,
 )
 from graphalgo.engine.context import Context
-from graphalgo.engine.projection import Part
+from graphalgo.engine.projection import Part, project
 from graphalgo.engine.rows import Rows
 from graphalgo.engine.runner import Run, tables_of
 from graphalgo.engine.tables import LazyTable
 from graphalgo.engine.writeback import write
 from graphalgo.errors import QueryError, located
 from graphalgo.language import syntax
+from graphalgo.store.catalog import Catalog, Kind
 
 _FILTERS = ["node_filter", "edge_filter"]
 _MODES = ["write", "stream", "stats", "estimate"]
@@ -44,13 +48,25 @@ class _Request:
         context, params = self.context, self.params()
         with context.store.transaction(write=False):
             passing = {
-                kind_of(method): filters.matching(context, kind_of(method), given)
+                kind_of(method): _passing(context, kind_of(method), given)
                 for method in self.filters
                 for given in method.arguments
             }
             with pointing_into(self.given):
                 part = Part(passing.get("node"), passing.get("edge"))
                 return Run.prepare(context, self.algorithm, params, part, with_ids=with_ids)
+
+
+def _passing(context: Context, kind: Kind, given: syntax.Expression) -> NDArray[np.int64]:
+    """The last filter's `_uuid`s are kept while the file is unchanged, if nothing but its text decides them."""
+    varies = any(isinstance(part, syntax.Parameter | syntax.Call) for part in syntax.within(given))
+    if varies or not is_constant(context, given):
+        return filters.matching(context, kind, given)
+    kept, key = project(context.session, Catalog(context.store), Needs(), Part()).values, f"{kind} filter"
+    if key not in kept or kept[key][0] != repr(given):  # as objects, 1, 1.0 and true would be equal
+        kept[key] = repr(given), filters.matching(context, kind, given)
+    uuids: NDArray[np.int64] = kept[key][1]
+    return uuids
 
 
 def algo(context: Context, chain: syntax.Chain) -> list[Rows] | list[LazyTable]:

@@ -37,15 +37,15 @@ Prepare = Callable[[bool], Run]  # given whether the nodes' ids will be needed
 def tables(prepare: Prepare, declared: Sequence[Table], *, together: bool = False) -> list[Rows]:
     """Each table's rows come from a run of their own, unless they are all made `together`."""
 
-    def compute(wanted: Sequence[Table], with_ids: bool) -> tuple[Run, Tables]:
-        run = prepare(with_ids)
+    def compute(wanted: Sequence[Table], with_ids: bool, most: int | None) -> tuple[Run, Tables]:
+        run = prepare(with_ids).limited(most)
         return run, run.tables(wanted)
 
-    shared = cache(lambda: compute(declared, True))
-    return [_rows(table, (lambda _: shared()) if together else partial(compute, [table])) for table in declared]
+    shared = cache(lambda: compute(declared, True, None))
+    return [_rows(table, (lambda *_: shared()) if together else partial(compute, [table])) for table in declared]
 
 
-def _rows(table: Table, compute: Callable[[bool], tuple[Run, Tables]]) -> Rows:
+def _rows(table: Table, compute: Callable[[bool, int | None], tuple[Run, Tables]]) -> Rows:
     """Nodes are given by `_uuid`. Each such column has a twin with their `_id`s, which is shown only on request."""
     twins = {_twin(name): name for name in table.node_columns}
     types: dict[str, PropertyType | None] = {}
@@ -55,7 +55,7 @@ def _rows(table: Table, compute: Callable[[bool], tuple[Run, Tables]]) -> Rows:
             types[_twin(name)] = TYPES["string" if kind == "node" else "string[]"]
 
     def make(names: Sequence[str], window: slice) -> Iterable[Batch]:
-        run, made = compute(any(name in twins for name in names))
+        run, made = compute(any(name in twins for name in names), window.stop)
         columns = made[table.name]
 
         def column(name: str, rows: slice) -> Any:

@@ -77,6 +77,12 @@ class Run:
         """The rows that `limit` lets through."""
         return slice(None if self.params.limit < 0 else self.params.limit)
 
+    def limited(self, rows: int | None) -> "Run":
+        """The same run, told that no more than so many rows will be read."""
+        if rows is None or rows >= 2**63 or 0 <= self.params.limit <= rows:
+            return self
+        return replace(self, params=replace(self.params, limit=rows))
+
     def estimate(self) -> Estimate:
         estimate = self.algorithm.estimate(self.projection.graph, self.params)
         row = self.inputs.vectors.values[:1].nbytes if self.inputs.vectors else 0
