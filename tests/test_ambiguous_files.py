@@ -165,8 +165,9 @@ def test_an_index_that_is_data_comes_first(db, saved):
     for index in ["ann", "bob"], pd.Index([7, 9], name="person"), pd.RangeIndex(2, name="person"):
         db.load_nodes(saved(ages.set_axis(index)))
     assert (ids_of(db), values_of(db, "age")) == (["ann", "bob", "7", "9", "0", "1"], [30, 40] * 3)
-    with pytest.raises(OptionNeededError, match="if the index does, give it a name"):
-        db.load_nodes(saved(ages.set_axis([101, 7])))
+    for index in [101, 7], range(1, 3):
+        with pytest.raises(OptionNeededError, match="if the index does, give it a name"):
+            db.load_nodes(saved(ages.set_axis(index)))
     db.load_edges(saved(pd.DataFrame({"u": [1, 1, 2], "v": [2, 2, 3]}).groupby(["u", "v"]).size().to_frame("n")))
     assert edges_of(db, "n") == [("1", "2", 2), ("2", "3", 1)]
     db.load_edges(saved(pd.DataFrame({"u": [1, 2], "v": [2, 3], "weight": [None, 2]}, [8, 3])), mode="replace")

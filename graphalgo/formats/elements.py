@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphalgo.errors import DataError, counted, quoted
+from graphalgo.formats.checks import as_ids, as_uuids, non_numbers
 from graphalgo.formats.columns import Column
 from graphalgo.formats.headers import LABELS, RELATION, Heading
 from graphalgo.formats.layout import Layout, lay_out
 from graphalgo.formats.margins import HEADER_QUESTION, stands_apart, without_totals
 from graphalgo.formats.numbering import numbered
-from graphalgo.formats.numerals import NUMBER, trimmed
+from graphalgo.formats.numerals import trimmed
 from graphalgo.formats.options import NodeOptions, OptionNeededError, ReadOptions
 from graphalgo.formats.sheet import TEXT, Array, Batch, Sheet, mask
 from graphalgo.formats.spool import Spool
@@ -126,7 +127,7 @@ class Elements:
         problems: dict[int, str] = {}
         ids = [self._ids_in(batch, at, role, problems) for at, role in zip(self._layout.ids, self._roles, strict=True)]
         for at, column in self._columns.items():
-            for row in _non_numbers(columns[at]) if column.is_weight else ():
+            for row in non_numbers(columns[at]) if column.is_weight else ():
                 source, target, weight = (quoted(cells[row].as_py()) for cells in (*ids, columns[at]))
                 may_be_header = self.sheet.is_text and not self._layout.header and batch.lines[row] == self._first_line
                 problems.setdefault(
@@ -136,7 +137,7 @@ class Elements:
                     + "if the column holds no weights, rename it with columns:",
                 )
         nothing = pa.nulls(len(batch))
-        uuids = nothing if self._uuid_at is None else _as_uuids(columns[self._uuid_at], problems)
+        uuids = nothing if self._uuid_at is None else as_uuids(columns[self._uuid_at], problems)
         if (least := pc.min(uuids).as_py()) is not None:
             self.least_uuid = min(least, self.least_uuid or least)
         for row, problem in sorted(problems.items()):
@@ -156,7 +157,7 @@ class Elements:
 
     def _ids_in(self, batch: Batch, at: int, role: str, problems: dict[int, str]) -> Array:
         cells = batch.as_written(at) if batch.as_written else batch.columns[at]
-        if (ids := _as_ids(cells, role, problems)) is None:
+        if (ids := as_ids(cells, role, problems)) is None:
             raise DataError(f"{self.faults.origin}: {role} must be text or a number, not {cells.type}")
         if self.sheet.error_values:
             for row in np.flatnonzero(mask(pc.is_in(ids, pa.array(self.sheet.error_values, TEXT)))).tolist():
@@ -209,47 +210,3 @@ def _schema_position(sheet: Sheet, layout: Layout, options: ReadOptions) -> int 
 
 def _prefixed(ids: Array, prefix: str) -> Array:
     return pc.binary_replace_slice(ids, 0, 0, prefix) if prefix else ids
-
-
-def _as_ids(cells: Array, role: str, problems: dict[int, str]) -> Array | None:
-    """As text, or None if they are of a type that ids cannot have. Rows that have no usable id join the `problems`."""
-    if pa.types.is_boolean(cells.type):
-        return None
-    if cells.null_count:
-        for row in np.flatnonzero(mask(cells.is_null())).tolist():
-            problems.setdefault(row, f"{role} is empty")
-    if pa.types.is_floating(cells.type):  # as in a numpy array with weights
-        values = cells.to_numpy(zero_copy_only=False)
-        exact = np.abs(values) < 2.0 ** (np.finfo(values.dtype).nmant + 1)
-        for row in np.flatnonzero(~exact).tolist():
-            problems.setdefault(row, f"{role} is {values[row]}, and a float cannot hold such an id")
-        whole = np.where(exact, values, 0).astype(np.int64)
-        return pc.if_else(whole == values, pa.array(whole).cast(TEXT), cells.cast(TEXT))
-    try:
-        return cells.cast(TEXT)
-    except pa.ArrowException:
-        return None
-
-
-def _as_uuids(cells: Array, problems: dict[int, str]) -> Array:
-    text = trimmed(cells.cast(TEXT))
-    fits = pc.and_(
-        pc.match_substring_regex(text, "^[1-9][0-9]{0,18}$"), pc.less(pc.utf8_lpad(text, 19, "0"), str(2**63))
-    )
-    for row in np.flatnonzero(mask(pc.invert(fits))).tolist():
-        problems.setdefault(row, f"_uuid must be a whole number from 1 to 2^63 - 1, not {quoted(text[row].as_py())}")
-    return pc.if_else(fits, text, pa.scalar(None, TEXT)).cast(pa.int64())
-
-
-def _non_numbers(cells: Array) -> list[int]:
-    """The rows that hold something else."""
-    kinds = pa.types
-    if kinds.is_integer(cells.type) or kinds.is_boolean(cells.type) or kinds.is_decimal(cells.type):
-        return []
-    if cells.type == TEXT:
-        if pc.all(pc.ascii_is_decimal(cells)).as_py():
-            return []
-        wrong = pc.invert(pc.match_substring_regex(trimmed(cells), NUMBER))
-    else:
-        wrong = pc.is_nan(cells) if kinds.is_floating(cells.type) else cells.is_valid()
-    return list(np.flatnonzero(mask(wrong)).tolist())

@@ -41,7 +41,9 @@ def stored_index(schema: Any, rows: int | None) -> tuple[Index, list[int]]:
 def _index(levels: Sequence[tuple[Any, bool, Any]], columns: Collection[Any]) -> Index:
     """Each level is its name, whether it holds integers, and its values."""
     if len(levels) == 1 and levels[0][:2] == (None, True):
-        return Index({}, not (isinstance(levels[0][2], range) or is_pandas(levels[0][2], "RangeIndex")))
+        numbers = levels[0][2]
+        is_range = isinstance(numbers, range) or is_pandas(numbers, "RangeIndex")
+        return Index({}, not (is_range and (numbers.start, numbers.step) == (0, 1)))
     kept = {
         str(name) if name is not None else "index" if len(levels) == 1 else f"level_{at}": values
         for at, (name, _, values) in enumerate(levels)

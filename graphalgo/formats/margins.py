@@ -60,8 +60,8 @@ def header_position(sample: Sequence[Record], faults: Faults, options: ReadOptio
         if options.header is None and is_usual_header(row, roles) and not has_known_ids:
             raise faults.ask(
                 sample[index][0],
-                f"this may be a header below a title, or a row of data; give {options.role_names} by its names, or"
-                " else say of the first row header: true or header: false",
+                f"this may be a header below a title; if so, give {options.role_names} by name, and if not, give"
+                " header: true or header: false for the first row",
             )
         return None
     return None
@@ -122,7 +122,8 @@ def without_totals(batches: Iterator[Batch], sheet: Sheet, totals: bool | None) 
         yield last
         last = batch
     label, *others = [cell for column in last.columns if (cell := column[-1].as_py())] or [""]
-    if totals is not False and _TOTAL.fullmatch(label) and (totals or any(map(is_number, others))):
+    may_be_sums = len(last.columns) > 1 and (not others or any(map(is_number, others)))
+    if _TOTAL.fullmatch(label) and (may_be_sums if totals is None else totals):
         if totals is None:
             message = f"{quoted(label)} may be a row of sums or a node; give totals: true to leave it out, or false"
             raise sheet.faults.ask(last.lines[-1], message)
