@@ -4,7 +4,19 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import alone, factorisation, files, interactive, machines, peers, programs, queries, using, walking
+from benchmarks import (
+    alone,
+    cluster,
+    factorisation,
+    files,
+    interactive,
+    machines,
+    peers,
+    programs,
+    queries,
+    using,
+    walking,
+)
 from benchmarks.datasets import BLOG
 
 
@@ -12,7 +24,7 @@ def main():
     jobs = peers.speed, peers.large, peers.grape, peers.quality, alone.threads, alone.shapes, alone.modes, alone.startup
     jobs += factorisation.JOBS
     jobs += walking.node2vec, walking.walks, walking.depth, walking.fastrp
-    jobs += (machines.cores, *files.JOBS, *queries.JOBS, *using.JOBS, *interactive.JOBS)
+    jobs += (machines.cores, *files.JOBS, *queries.JOBS, *using.JOBS, *interactive.JOBS, *cluster.JOBS)
     benchmarks = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(benchmarks)}; none runs all")

@@ -76,7 +76,7 @@ def test_formats_keep_text_as_text():
         (["plot", "typo.db", "-o", "map.png"], 1, "typo.db: no such database"),
         (["load", "new.db", "--edges", "-", "--nodes", "-"], 2, "not both"),
         (["load", "new.db", "--edges", "missing.csv"], 1, "missing.csv: cannot be read"),
-        (["load", "no/new.db", "--edges", "missing.csv"], 1, "no/new.db: cannot be opened"),
+        (["load", "no/new.db", "--edges", "-"], 1, "no/new.db: cannot be opened"),
         (["embed", "e"], 2, "Missing option"),
         (["load", "new.db"], 2, "give --edges"),
         (["load", "new.db", "--edges", "a", "--edges", "b"], 2, "give one file"),

@@ -89,6 +89,9 @@ def load(db: str, edges: str | None, nodes: str | None, options: str | None) -> 
     if edges is None and nodes is None:
         raise click.UsageError("give --edges, --nodes or both")
     _check_inputs(edges, nodes)
+    for file in edges, nodes:  # a typo should leave no empty database
+        if file and file != "-" and not os.path.lexists(file):
+            raise graphalgo.DataError(f"{printable(file)}: cannot be read: there is no such file")
     with connect(db) as database:
         _load(database, edges, nodes, options)
 
@@ -167,9 +170,6 @@ def main() -> NoReturn:
 def _check_inputs(edges: str | None, nodes: str | None) -> None:
     if edges == nodes == "-":
         raise click.UsageError("standard input can give the nodes or the edges, not both")
-    for file in edges, nodes:  # before a database is made
-        if file and file != "-" and not os.path.lexists(file):
-            raise graphalgo.DataError(f"{printable(file)}: cannot be read: there is no such file")
 
 
 def _script(path: str) -> "Script":
