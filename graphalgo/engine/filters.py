@@ -9,10 +9,9 @@ from numpy.typing import NDArray
 from graphalgo.engine import operators
 from graphalgo.engine.context import Context
 from graphalgo.engine.expressions import Compiler, as_value
-from graphalgo.engine.fields import field
 from graphalgo.engine.program import Program
 from graphalgo.engine.streams import JOIN, Stream
-from graphalgo.engine.values import NUMBER, Record, Type, Value, list_of
+from graphalgo.engine.values import NUMBER, Record, Type, Value, list_of, mentioned_in
 from graphalgo.errors import QueryError, located, quoted
 from graphalgo.language import syntax
 from graphalgo.parameters import as_list
@@ -20,6 +19,7 @@ from graphalgo.store.catalog import Kind
 
 Given = syntax.Expression | None
 _RANGES = ("<", "<=", ">", ">=", "<>", "<=>", "in")
+_ENDS = tuple(map(syntax.Name, ("_from", "_to", "_from_uuid", "_to_uuid")))
 _KEYS = (syntax.Name("_id"), syntax.Name("_uuid"))
 
 
@@ -85,19 +85,24 @@ def conditions(compiler: Compiler, element: Value, given: Given, *, seek: bool =
     if not isinstance(given, syntax.Filter):
         with located(given.at):
             return [_shorthand(compiler, element, given, seek=seek)]
-    inner, tests = replace(compiler, this=element), []
-    for test in conjuncts(given):
-        match test:
-            case syntax.Operation("in", (syntax.Name(name) as key, items)) if seek and key in _KEYS:
-                if name not in compiler.aliases:
-                    with located(test.at):
-                        left = field(compiler.program, element, name)
-                        tests.append(
-                            operators.is_member(compiler.program, left, inner.value(items), test.at, seek=True)
-                        )
-                    continue
-        tests.append(inner.condition(test))
-    return tests
+    inner, tests = replace(compiler, this=element), conjuncts(given)
+    members = [test for test in tests if isinstance(test, syntax.Operation) and test.operator == "in"]
+    keys = [
+        test
+        for test in members
+        if seek and test.operands[0] in _KEYS and not mentioned_in(inner.aliases, test.operands[0])
+    ]
+    ends = [test for test in members if test.operands[0] in _ENDS]
+
+    def condition(test: syntax.Expression) -> str:
+        if test in keys[:1] and isinstance(test, syntax.Operation):
+            with located(test.at):
+                key, items = map(inner.value, test.operands)
+                return operators.is_member(compiler.program, key, items, test.at, seek=True)
+        # A + keeps a second list of ends out of the index, where SQLite would look up every pair of the two.
+        return "+" * (test in ends[1:]) + inner.condition(test)
+
+    return list(map(condition, tests))
 
 
 def _shorthand(compiler: Compiler, element: Value, given: syntax.Expression, *, seek: bool) -> str:

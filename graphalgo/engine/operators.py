@@ -86,8 +86,14 @@ def compare(program: Program, left: Value, operator: str, right: Value, at: Plac
     if families & _COMPOSITE or (families & {"node", "edge"} and "any" in families):
         if not equality:
             raise QueryError(f"{left.type} and {right.type} have no order")
-        same, sides = operator == "==", _whole_values(program, left, right)
-        return program.python(lambda a, b: None if a is None or b is None else (a == b) == same, sides, NUMBER).sql
+        is_set = any(kind.stored and kind.stored.name.startswith("set") for kind in kinds)
+
+        def test(one: Any, other: Any) -> bool | None:
+            if is_set and isinstance(one, list) and isinstance(other, list):
+                one, other = Held(one).members, Held(other).members
+            return None if one is None or other is None else bool(one == other) == (operator == "==")
+
+        return program.python(test, _whole_values(program, left, right), NUMBER).sql
     if equality and left.node and right.node:
         return f"({left.node} {operator} {right.node})"
     sides = [_comparable(program, one, other.type, equality, at) for one, other in ((left, right), (right, left))]

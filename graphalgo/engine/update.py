@@ -7,17 +7,18 @@ from dataclasses import replace
 from graphalgo.engine import filters
 from graphalgo.engine.arguments import arguments, evaluate, kind_of, one_alias, refuse_alias
 from graphalgo.engine.expressions import Compiler, reads
-from graphalgo.engine.fields import all_properties
+from graphalgo.engine.fields import all_properties, as_time
 from graphalgo.engine.find import find
 from graphalgo.engine.program import Program, decoder
 from graphalgo.engine.queries import searched
 from graphalgo.engine.scope import Scope
 from graphalgo.engine.streams import JOIN, Draft, Row, Stream
-from graphalgo.engine.values import Value
+from graphalgo.engine.values import Type, Value
 from graphalgo.errors import DataError, QueryError, counted, located, quoted
 from graphalgo.language import syntax
 from graphalgo.store import changes, elements
 from graphalgo.store.catalog import SYSTEM_PROPERTIES, Catalog, Kind
+from graphalgo.store.types import TYPES
 
 
 def update(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
@@ -105,7 +106,14 @@ def _values(compiler: Compiler, kind: Kind, given: syntax.Expression) -> dict[sy
             raise QueryError(f"{name.name} cannot be set; insert a new {kind}, and delete this one", name.at)
         with located(name.at):
             compiler.program.catalog.find(kind, None, name.name)
-    return {name: compiler.value(value) for name, value in entries}
+    return {name: _settable(compiler.program, compiler.value(value), kind, name) for name, value in entries}
+
+
+def _settable(program: Program, value: Value, kind: Kind, name: syntax.Name) -> Value:
+    """A timestamp is a number in Python, which a datetime would refuse."""
+    types = {found.type for found in program.catalog.find(kind, None, name.name)}
+    is_time = value.type.family == "time" and types == {TYPES["datetime"]}
+    return as_time(program, value, Type.of(TYPES["datetime"]), name.at) if is_time else value
 
 
 def _turns(uuids: Sequence[int]) -> list[list[int]]:

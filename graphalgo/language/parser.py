@@ -1,26 +1,21 @@
 """Text to syntax objects, through Lark."""
 
 import re
-from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
-from lark.lark import PostLex
 
 from graphalgo.errors import Place, QueryError, quoted
 from graphalgo.language import syntax
 from graphalgo.language.diagnose import diagnose
 from graphalgo.language.grammar import grammar_text
+from graphalgo.language.nesting import TOO_DEEP, Nesting, TooDeepError, check_depth
 from graphalgo.language.statements import UnfinishedError, is_whole, split
 
-MAX_DEPTH = 50
 MAX_CHARACTERS = 50_000_000
 _MAX_DIGITS = 400
-_TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep, counting each operator as one"
-_OPENING, _CLOSING = {"LPAR", "LSQB", "LBRACE", "_CASE"}, {"RPAR", "RSQB", "RBRACE", "_END"}
-_OPERATORS, _OPERANDS = {"PLUS", "MINUS", "STAR", "DIVIDES", "BANG"}, {"NAME", "NUMBER", "STRING", "DOT"}
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 
 
@@ -52,7 +47,7 @@ def is_complete(text: str) -> bool:
 @cache
 def _lark() -> Lark:
     # Lark's own cache stays off: it unpickles a file from the shared temporary folder.
-    return Lark(grammar_text(), parser="lalr", start=["script", "expr"], propagate_positions=True, postlex=_Nesting())
+    return Lark(grammar_text(), parser="lalr", start=["script", "expr"], propagate_positions=True, postlex=Nesting())
 
 
 def _parse(text: str, file: str | None, start: str) -> Any:
@@ -62,30 +57,9 @@ def _parse(text: str, file: str | None, start: str) -> Any:
         tree = _lark().parse(text, start)
     except UnexpectedInput as error:
         raise diagnose(error, text, file) from None
-    except _TooDeepError as error:
-        raise QueryError(_TOO_DEEP, Place(text, file, error.args[0], error.args[0])) from None
+    except TooDeepError as error:
+        raise QueryError(TOO_DEEP, Place(text, file, error.args[0], error.args[0])) from None
     return _Builder(text, file).build(tree, 0)
-
-
-class _TooDeepError(Exception):
-    """Holds the position."""
-
-
-class _Nesting(PostLex):
-    """Stops at once what is plainly too deep, which Lark would first parse to its end. `_Builder` counts exactly."""
-
-    def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        operators = [0]  # in a row, inside each open bracket
-        for token in stream:
-            if token.type in _OPENING:
-                operators.append(0)
-            elif token.type in _CLOSING and len(operators) > 1:
-                operators.pop()
-            elif token.type not in _OPERANDS:
-                operators[-1] = operators[-1] + 1 if token.type in _OPERATORS else 0
-            if len(operators) + operators[-1] > 4 * MAX_DEPTH:
-                raise _TooDeepError(token.start_pos)
-            yield token
 
 
 class _Builder:
@@ -96,7 +70,7 @@ class _Builder:
 
     def build(self, tree: Tree[Token], depth: int) -> Any:
         at = None if tree.meta.empty else Place(self._text, self._file, tree.meta.start_pos, tree.meta.end_pos)
-        _check_depth(depth, at)
+        check_depth(depth, at)
         parts = [self.build(child, depth + 1) if isinstance(child, Tree) else child for child in tree.children]
         return getattr(self, tree.data)(at, *parts)
 
@@ -172,7 +146,7 @@ class _Builder:
         """`||` and `xor` share a level. A run of one of them is one operation, so that a long one is not deep."""
         runs = groupby(zip(rest[::2], rest[1::2], strict=True), lambda step: step[0].lower())
         for depth, (operator, run) in enumerate(runs):
-            _check_depth(depth, at)
+            check_depth(depth, at)
             result = syntax.Operation(operator, (result, *(operand for _, operand in run)), at=at)
         return result
 
@@ -271,11 +245,6 @@ class _Builder:
 
     def name(self, at: Place, name: Token) -> object:
         return syntax.Name(name.strip("`"), at=at)
-
-
-def _check_depth(depth: int, at: Place | None) -> None:
-    if depth > MAX_DEPTH:
-        raise QueryError(_TOO_DEEP, at)
 
 
 def _unescape(literal: str) -> str:
