@@ -18,7 +18,7 @@ class TooDeepError(Exception):
 
 
 class Nesting(PostLex):
-    """Stops at once what is plainly too deep, which Lark would first parse to its end. The parser then counts exactly."""
+    """Stops at once what is plainly too deep, which Lark would first parse to its end. The exact count follows."""
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
         operators = [0]  # in a row, inside each open bracket
