@@ -29,6 +29,7 @@ class Loopback:
         self._exits, self._folder, self._environment = exits, Path(folder), environment
         self.workers = {}  # processes, by name
         file = self._folder / "scheduler.json"
+        file.unlink(missing_ok=True)  # a killed scheduler leaves it behind
         self._start("scheduler", "--port", 0, "--scheduler-file", file)
         wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         self.address = json.loads(file.read_text())["address"]

@@ -10,8 +10,7 @@ import os
 import platform
 import weakref
 
-import numpy as np
-from numpy.typing import NDArray
+from graphalgo.kernels import panels
 
 _LARGE = 1 << 20  # floats
 
@@ -40,17 +39,18 @@ class Hoard:
         return object, ()
 
 
-def zeros(loop: asyncio.AbstractEventLoop, size: int) -> NDArray[np.float32]:
+def floats(loop: asyncio.AbstractEventLoop, size: int, zeroed: bool) -> panels.Panel:
     """Large ones are made on the worker's main thread, which receives. Only its heap can hold blocks of any size."""
 
-    async def make() -> NDArray[np.float32]:
-        return np.empty(size, np.float32)
+    async def make() -> panels.Panel:
+        return panels.floats(size, zeroed=False)
 
     if size < _LARGE:
-        return np.zeros(size, np.float32)
-    floats = asyncio.run_coroutine_threadsafe(make(), loop).result()
-    floats.fill(0)
-    return floats
+        return panels.floats(size, zeroed)
+    made = asyncio.run_coroutine_threadsafe(make(), loop).result()
+    if zeroed:
+        made.fill(0)
+    return made
 
 
 def _give_back(library: ctypes.CDLL) -> None:

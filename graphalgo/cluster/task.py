@@ -12,7 +12,7 @@ from distributed import Status, get_worker
 
 from graphalgo.cluster import heap
 from graphalgo.errors import AlgorithmError
-from graphalgo.kernels.panels import ZEROS
+from graphalgo.kernels.panels import FLOATS
 from graphalgo.kernels.team import Team
 
 _PACKAGE = Path(__file__).parents[1]
@@ -41,7 +41,7 @@ def perform(work: Callable[..., Any], expected: str, among: int, *arguments: obj
         if state.state == "cancelled" or worker.status in (Status.closing, Status.closed):
             raise CancelledError
 
-    ZEROS.set(partial(heap.zeros, worker.loop.asyncio_loop))
+    FLOATS.set(partial(heap.floats, worker.loop.asyncio_loop))
     with Team(-(-worker.state.nthreads // among), stop_if_cancelled) as team:
         return work(team, *arguments)
 

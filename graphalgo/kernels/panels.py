@@ -10,25 +10,31 @@ from graphalgo.kernels.simd import LINE
 
 Panel = NDArray[np.float32]
 
-# Makes the memory of panels. A task on a cluster has its own.
-ZEROS: ContextVar[Callable[[int], Panel]] = ContextVar("zeros", default=lambda size: np.zeros(size, np.float32))
 GRAIN = 256  # a panel that is kept in parts is cut at multiples of so many rows
+
+
+def floats(size: int, zeroed: bool) -> Panel:
+    return np.zeros(size, np.float32) if zeroed else np.empty(size, np.float32)
+
+
+# Makes the memory of panels. A task on a cluster has its own.
+FLOATS: ContextVar[Callable[[int, bool], Panel]] = ContextVar("floats", default=floats)
 
 
 def row_width(dimension: int) -> int:
     return -(-dimension // LINE) * LINE
 
 
-def panel(rows: int, columns: int) -> Panel:
-    """Zeros, with the columns padded. It starts on a cache line, so that no load straddles two."""
+def panel(rows: int, columns: int, *, zeroed: bool = True) -> Panel:
+    """The columns are padded. It starts on a cache line, so that no load straddles two."""
     width = row_width(columns)
-    raw = ZEROS.get()(rows * width + LINE)
+    raw = FLOATS.get()(rows * width + LINE, zeroed)
     skip = -raw.ctypes.data % (4 * LINE) // 4
     return raw[skip : skip + rows * width].reshape(rows, width)
 
 
 def copied(rows: NDArray[np.float32]) -> Panel:
-    copy = panel(*rows.shape)
+    copy = panel(*rows.shape, zeroed=False)
     copy[:] = rows
     return copy
 

@@ -31,7 +31,7 @@ def propagate(graph: CSR, vectors: Tall) -> Tall:
 
 def _filter(team: Team, vectors: Panel, walk: Rows) -> Panel:
     highest, *lower = np.polyfit(_POINTS, 1 - np.exp(_THETA - _THETA * (1 - _MU - _POINTS) ** 2 / 2), _DEGREE)
-    steps, here, spares = split(*walk), vectors, [panel(*vectors.shape), panel(*vectors.shape)]
+    steps, here, spares = split(*walk), vectors, [panel(*vectors.shape, zeroed=False) for _ in range(2)]
     for coefficient in [*lower, 0]:  # Horner's rule
         product(team, steps, here, spares[0], vectors, coefficient / highest)
         here, spares = spares[0], spares[::-1]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from graphalgo.errors import AlgorithmError, quoted, reason
 
-_SHELF_BYTES, _MOST_SHELVES = 1 << 23, 512
+_SHELF_BYTES, _MOST_SHELVES = 1 << 25, 512
 
 
 class Spool:

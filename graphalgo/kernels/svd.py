@@ -116,8 +116,8 @@ def scale_rows(team: Team, tall: Panel, factors: NDArray[np.floating]) -> None:
     team.map(lambda rows: np.multiply(tall[rows], column[rows], out=tall[rows]), pieces(len(tall), 8 * _ROWS))
 
 
-def _identity(team: Team, zeros: Panel, part: Part) -> None:
-    np.fill_diagonal(zeros[:, part.rows], 1)
+def _identity(team: Team, out: Panel, part: Part) -> None:
+    out[:] = np.eye(*out.shape, part.first, np.float32)
 
 
 def _axes(tall: Tall) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

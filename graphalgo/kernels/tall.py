@@ -21,6 +21,7 @@ _FEWEST_ROWS, _MOST_ROWS, _USUAL_SHARES = 1024, 1 << 16, 64  # rows are those of
 _SUMMED = 1 << 21  # each share has a Gram matrix; about the most numbers in them all, unless the panel is huge
 LARGEST_PART = 1 << 27  # bytes
 _PARTS_IN_ROOM = 4
+_TURNS = 2  # at least, for work by columns: narrow strips fit in the memory that parts have left free
 
 
 class Part(NamedTuple):
@@ -143,7 +144,8 @@ class Tall:
             result.held = [work(workers, *self.held, shared)]
             return result
         workers.secure(self.held)
-        runs = strips(workers, self.width, 4 * (panels + 1) * self.parts[-1].rows.stop, workers.count)
+        fewest = _TURNS * workers.count
+        runs = strips(workers, self.width, 4 * (panels + 1) * self.parts[-1].rows.stop, fewest)
         tiles = []
         for turn in pieces(len(runs), workers.count):
             made = workers.run(_stacked, [(self._tiles(columns),) for columns in runs[turn]], passes=0)
@@ -162,7 +164,7 @@ class Tall:
 
 
 def _write(work: Callable[..., None], team: Team, old: Panel | None, shape: tuple[int, int], *given: Any) -> Panel:
-    out = panel(*shape) if old is None else narrowed(old, shape[1])
+    out = panel(*shape, zeroed=False) if old is None else narrowed(old, shape[1])
     work(team, out, *given)
     return out
 
@@ -182,4 +184,4 @@ def _side_by_side(team: Team, out: Panel, tiles: Sequence[Panel]) -> None:
 
 
 def _stacked(team: Team, tiles: Sequence[Panel]) -> Panel:
-    return np.concatenate(tiles, out=panel(sum(map(len, tiles)), tiles[0].shape[1]))
+    return np.concatenate(tiles, out=panel(sum(map(len, tiles)), tiles[0].shape[1], zeroed=False))
