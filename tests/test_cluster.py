@@ -258,6 +258,11 @@ def test_an_unreachable_scheduler(monkeypatch, silent):
             embed(graph(cliques()), cluster=address)
 
 
+def test_tls_needs_a_certificate(cluster):
+    with pytest.raises(graphalgo.AlgorithmError, match="this client has no certificate"):
+        embed(graph(cliques()), cluster=cluster.address.replace("tcp:", "tls:"))
+
+
 def test_a_scheduler_without_workers(monkeypatch):
     monkeypatch.setattr(connection, "_FIRST_WORKER_SECONDS", 0.1)
     with local.started(0) as empty, pytest.raises(graphalgo.AlgorithmError, match="has no workers"):

@@ -43,6 +43,8 @@ def _reach(address: str) -> Client:
     if not address.rpartition(":")[2].isdigit():
         raise ParameterError(f"cluster must be 'local' or like 'tcp://host:8786', not {quoted(address)}", "cluster")
     try:
+        if address.startswith("tls://") and not Security().get_connection_args("client")["ssl_context"]:
+            raise OSError("this client has no certificate; set Dask's distributed.comm.tls.ca-file and .client.cert")
         _greet([address], _CONNECT_SECONDS)
         return Client(address, set_as_default=False)
     except Exception as error:  # whatever answers at that port may say anything

@@ -140,9 +140,14 @@ class Cluster(Workers):
         return future
 
     def _scatter(self, value: object, place: int) -> Future:
-        name = self._name(type(value).__name__)
-        future = self._client.scatter({name: value}, [self._address(place)], timeout=_SCATTER_SECONDS)[name]
-        self._futures.add(future)
+        def send() -> Future:
+            """Out of Ctrl-C's reach, since a worker would keep for ever a value that the scheduler was not told of."""
+            name = self._name(type(value).__name__)
+            sent: Future = self._client.scatter({name: value}, [self._address(place)], timeout=_SCATTER_SECONDS)[name]
+            self._futures.add(sent)
+            return sent
+
+        future = self._pool.submit(send).result()
         pins = self._pin([future])
         self._spread([future])
         self._put[future] = pins
