@@ -117,7 +117,8 @@ def scale_rows(team: Team, tall: Panel, factors: NDArray[np.floating]) -> None:
 
 
 def _identity(team: Team, out: Panel, part: Part) -> None:
-    out[:] = np.eye(*out.shape, part.first, np.float32)
+    out[:] = 0
+    np.fill_diagonal(out[:, part.rows], 1)
 
 
 def _axes(tall: Tall) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
