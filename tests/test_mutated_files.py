@@ -1,6 +1,7 @@
 """A damaged file loads, or gives an error of ours and changes nothing."""
 
 import gzip
+import io
 import random
 from pathlib import Path
 
@@ -77,6 +78,16 @@ def mutated(rng, data):
         piece = rng.choice([rng.choice(PIECES), rng.choice(PIECES), data[source : source + rng.randrange(20)]])
         data[at : at + rng.choice([0, 1, len(piece), len(piece), 10, 10**6])] = piece
     return bytes(data)
+
+
+def test_a_matlab_file_that_crashes_its_reader_is_an_error(db):
+    file = io.BytesIO()
+    scipy.io.savemat(file, {"a": [[0.0, 1.0], [1.0, 0.0]]})
+    data = bytearray(file.getvalue())
+    data[-40] = 0  # the type of the values
+    Path("e.mat").write_bytes(data)
+    with pytest.raises(graphalgo.DataError, match=r"e\.mat: cannot be read as a MATLAB file"):
+        db.load_edges("e.mat")
 
 
 @pytest.mark.parametrize("seed", seeds(1, 150))

@@ -1,6 +1,9 @@
 """Reads adjacency matrices: scipy's and numpy's, Matrix Market files and MATLAB files."""
 
 import io
+import pickle
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -19,6 +22,11 @@ from graphalgo.formats.sheet import Array, Network, mask
 from graphalgo.graph import WEIGHT
 
 MAX_SIDE = 500_000_000
+# It runs in a process of its own, since a damaged file can crash scipy's reader.
+_LOADMAT = """
+import io, pickle, sys, scipy.io
+pickle.dump(scipy.io.loadmat(io.BytesIO(sys.stdin.buffer.read())), sys.stdout.buffer)
+"""
 _USUAL_VARIABLES = ("network", "a", "adj", "adjacency", "problem.a")
 _GROUPS = "group"  # the labels, in the files of DeepWalk's and node2vec's papers
 _VALUES = {  # by the kind that a Matrix Market file declares
@@ -98,10 +106,15 @@ def _check_values(file: InputFile, text: bytes, banner: list[str]) -> None:
 
 def read_matlab(file: InputFile) -> Network:
     with file.binary("a MATLAB file") as stream:
-        try:
-            matrices = dict(_matrices(scipy.io.loadmat(stream)))
-        except NotImplementedError:
-            raise DataError(f"{file.origin}: MATLAB's format 7.3 cannot be read; save it with -v7") from None
+        child = subprocess.run([sys.executable, "-Pc", _LOADMAT], input=stream.read(), capture_output=True)
+        if b"NotImplementedError" in child.stderr:
+            raise DataError(f"{file.origin}: MATLAB's format 7.3 cannot be read; save it with -v7")
+        if child.returncode:
+            raise ValueError(child.stderr.decode(errors="replace").strip().rpartition("\n")[2] or "it is damaged")
+        matrices = dict(_matrices(pickle.loads(child.stdout)))
+        for matrix in filter(sparse.issparse, matrices.values()):
+            if matrix.format == "csc":
+                matrix.check_format(full_check=True)
     name = _choose_variable(file, matrices)
     matrix, groups = matrices.pop(name), matrices.get(_GROUPS)
     has_groups = (
