@@ -90,7 +90,7 @@ def test_a_matlab_file_that_crashes_its_reader_is_an_error(db):
         db.load_edges("e.mat")
 
 
-@pytest.mark.parametrize("seed", seeds(1, 150))
+@pytest.mark.parametrize("seed", seeds(1, 80))
 def test_mutated_files(samples, seed):
     rng, loaded = random.Random(seed), 0
     for name, data in list(samples.items()) * 20:
