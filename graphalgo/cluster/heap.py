@@ -8,11 +8,13 @@ import asyncio
 import ctypes
 import os
 import platform
+import threading
 import weakref
 
 from graphalgo.kernels import panels
 
 _LARGE = 1 << 20  # floats
+_LINGERING_SECONDS = 60  # what is freed after the hoard goes back this much later; until then another run can use it
 
 # By mallopt's number for each setting: its variable in the environment, its usual value, and ours.
 _SETTINGS = {
@@ -33,7 +35,7 @@ class Hoard:
             library = ctypes.CDLL(None)
             for setting, (_, _, ours) in _SETTINGS.items():
                 library.mallopt(setting, ours)
-            weakref.finalize(self, _give_back, library)
+            weakref.finalize(self, _give_back, library).atexit = False
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return object, ()
@@ -57,3 +59,6 @@ def _give_back(library: ctypes.CDLL) -> None:
     for setting, (variable, usual, _) in _SETTINGS.items():
         library.mallopt(setting, int(os.environ.get(variable, usual)))
     library.malloc_trim(0)
+    again = threading.Timer(_LINGERING_SECONDS, library.malloc_trim, [0])
+    again.daemon = True
+    again.start()
