@@ -2,6 +2,7 @@ import pytest
 
 import graphalgo
 from benchmarks.datasets import DATA
+from graphalgo.formats import inputs, numbering
 
 
 @pytest.fixture
@@ -22,3 +23,9 @@ def data():
     if not DATA.exists():
         pytest.skip(f"no labelled graphs in {DATA}; set GRAPHALGO_DATA")
     return DATA
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(inputs, "BLOCK_CHARACTERS", 64)
+    monkeypatch.setattr(numbering, "_LEAST_GROUP", 8)

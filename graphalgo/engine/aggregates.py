@@ -8,7 +8,7 @@ import numpy as np
 from graphalgo.engine.arguments import arguments
 from graphalgo.engine.calls import AGGREGATES, expect
 from graphalgo.engine.expressions import Compiler, as_value
-from graphalgo.engine.program import decoder
+from graphalgo.engine.program import decoded
 from graphalgo.engine.scope import Combine, Scope
 from graphalgo.engine.stages import Grouping
 from graphalgo.engine.streams import Stream
@@ -86,13 +86,7 @@ def _aggregate(compiler: Compiler, grouping: Grouping, call: syntax.Call) -> Val
 
 
 def _finisher(value: Value, finish: Callable[[list[Any]], object], once: bool) -> Callable[[list[Any]], object]:
-    decode = decoder(value.type)
-
-    def of_cells(cells: list[Any]) -> object:
-        cells = list(dict.fromkeys(cells)) if once else cells
-        return finish(list(map(decode, cells)) if decode else cells)
-
-    return of_cells
+    return lambda cells: finish(decoded(value.type, dict.fromkeys(cells) if once else cells))
 
 
 def _collector() -> Callable[[list[Any]], object]:

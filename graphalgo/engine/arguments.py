@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from graphalgo.engine.context import Context
 from graphalgo.engine.expressions import Compiler
-from graphalgo.engine.program import Program, decoder
+from graphalgo.engine.program import Program, decoded
 from graphalgo.errors import ParameterError, QueryError, counted, listed, located, quoted, unknown
 from graphalgo.language import syntax
 from graphalgo.language.constants import constant, unquoted
@@ -48,8 +48,7 @@ def evaluate(context: Context, expression: syntax.Expression, *, words: bool = F
                 raise QueryError(f"{quoted(part.name)} is not a value; put it in quotes", part.at)
         program = Program(context)
         value = Compiler(program, aliases).value(part)
-        cell, decode = context.store.value(f"SELECT {value.sql}", program.bound), decoder(value.type)
-        return decode(cell) if decode and cell is not None else cell
+        return decoded(value.type, [context.store.value(f"SELECT {value.sql}", program.bound)])[0]
 
     return constant(expression, context.parameters, compute)
 

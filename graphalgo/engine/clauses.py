@@ -9,7 +9,7 @@ from graphalgo.engine import aggregates, stages
 from graphalgo.engine.arguments import row_count
 from graphalgo.engine.calls import expect
 from graphalgo.engine.per_row import RowAtHand, attached, spelt, unspelt
-from graphalgo.engine.program import decoder
+from graphalgo.engine.program import decoded
 from graphalgo.engine.scope import Scope
 from graphalgo.engine.streams import Key, Row, Stream
 from graphalgo.engine.values import Binding, Record, Value, pack
@@ -72,6 +72,13 @@ def keys_of(binding: Binding) -> list[Value]:
     return [binding.field(name) for name in binding.shown] if isinstance(binding, Record) else [binding]
 
 
+def _with_alias(scope: Scope, stream: Stream, item: syntax.Item, binding: Binding) -> Stream:
+    if item.alias is None or item.alias == item.value:
+        return stream
+    scope.define(item.alias)
+    return stream.named(item.alias.name, binding)
+
+
 def _with(scope: Scope, clause: syntax.With) -> Stream:
     aggregates.reduce_streams(scope, [clause], stages.crossed)
     stream = scope.take(clause, combine=stages.crossed)
@@ -80,9 +87,7 @@ def _with(scope: Scope, clause: syntax.With) -> Stream:
         once = aggregates.undeduped(item.value)
         binding = compiler.binding(once or item.value)
         keys += keys_of(binding) if once or clause.distinct else []
-        if item.alias and item.alias != item.value:
-            scope.define(item.alias)
-            stream = stream.named(item.alias.name, binding)
+        stream = _with_alias(scope, stream, item, binding)
         if isinstance(item.value, syntax.Selection) and not item.alias:
             stream = stream.named(item.value.owner.name, binding)
     return aggregates.distinct(stream, keys)
@@ -95,9 +100,7 @@ def _group(scope: Scope, clause: syntax.GroupBy, later: Sequence[syntax.Clause])
         _refuse_literal(item.value, "group by")
         keys += keys_of(binding := compiler.binding(item.value))
         stream = stream.named((item.value.text,), binding)
-        if item.alias and item.alias != item.value:
-            scope.define(item.alias)
-            stream = stream.named(item.alias.name, binding)
+        stream = _with_alias(scope, stream, item, binding)
     calls = []
     for call in aggregates.calls_in(*_reach(later)):
         if not scope.mentioned(call):
@@ -128,13 +131,10 @@ def _uncollect(scope: Scope, clause: syntax.Uncollect) -> Stream:
         with located(item.at):
             lists.append(expect(program, compiler.value(item.value), "list", "uncollect", item.at))
     varying = [value for value in lists if not value.known]
-    decoders = [decoder(value.type) for value in varying]
 
     def rows() -> Iterator[Row]:
         cells = next(row.stream.rows([value.sql for value in varying])) if varying else ()
-        read = (
-            decode(cell) if decode and cell is not None else None for decode, cell in zip(decoders, cells, strict=False)
-        )
+        read = (decoded(value.type, [cell])[0] for value, cell in zip(varying, cells, strict=True))
         whole: list[Any] = [value.known[0] if value.known else next(read) for value in lists]
         return zip_longest(*(map(pack, items or ()) for items in whole))
 

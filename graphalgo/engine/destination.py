@@ -1,11 +1,18 @@
 """Where a statement may write a file."""
 
+import os
+from collections.abc import Mapping
 from pathlib import Path
 
 from graphalgo.engine.context import Context
 from graphalgo.errors import ParameterError, quoted
 from graphalgo.formats.atomic import check_writable
 from graphalgo.store.connection import is_database
+
+
+def with_text_paths(options: Mapping[str, object]) -> dict[str, object]:
+    """Python may name a file by a `Path`."""
+    return {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in options.items()}
 
 
 def check_destination(context: Context, filename: str, option: str) -> None:

@@ -1,6 +1,5 @@
 """`export().nodes({...})` and `export().edges({...})`."""
 
-import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from graphalgo.engine.arguments import arguments, kind_of, pointing_into, refuse_alias, settings
 from graphalgo.engine.context import Context
-from graphalgo.engine.destination import check_destination
+from graphalgo.engine.destination import check_destination, with_text_paths
 from graphalgo.engine.outgoing import table_of
 from graphalgo.engine.tables import LazyTable
 from graphalgo.errors import ParameterError, quoted
@@ -48,9 +47,7 @@ def export(context: Context, chain: syntax.Chain) -> list[LazyTable]:
 def _planned(context: Context, method: syntax.Call) -> _Job:
     (given,) = arguments(method, 1)
     with pointing_into(given):
-        chosen = settings(context, given)
-        plain = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in chosen.items()}
-        options = ExportOptions.from_map(plain, "option")
+        options = ExportOptions.from_map(with_text_paths(settings(context, given)), "option")
         check_destination(context, options.file, "file")
         catalog, kind = Catalog(context.store), kind_of(method)
         tables = [table_of(context.store, catalog, kind, options.schema)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, cast
 
-from graphalgo.engine.program import Program, decoder
+from graphalgo.engine.program import Program, decoded
 from graphalgo.engine.values import ANY, MAP, NULL, NUMBER, STRING, Binding, Record, Type, Value, list_of
 from graphalgo.errors import DataError, Place, QueryError, unknown
 from graphalgo.store.catalog import KINDS, SYSTEM_FIELDS, Kind, Property
@@ -108,7 +108,6 @@ def _element_reader(program: Program, kind: Type) -> Callable[[int], dict[str, A
     row, uuid = program.name(), program.name()
     columns = spread(program, Value(f"{row}._uuid", kind, row=row)) or {}
     sql = f"SELECT {', '.join(value.sql for value in columns.values())} FROM {kind.family}s {row} WHERE _uuid = :{uuid}"
-    decoders = [decoder(value.type) for value in columns.values()]
     schemas = program.catalog.schemas(kind_of(kind))
     lacking = {name: set(kind.shown) - {*schema.properties} for name, schema in schemas.items()}
 
@@ -116,8 +115,8 @@ def _element_reader(program: Program, kind: Type) -> Callable[[int], dict[str, A
     def read(key: int) -> dict[str, Any] | None:
         program.bound[uuid] = key
         for cells in program.store.rows(sql, program.bound):
-            values = (d(cell) if d and cell is not None else cell for d, cell in zip(decoders, cells, strict=True))
-            whole = dict(zip(columns, values, strict=True))
+            pairs = zip(columns.items(), cells, strict=True)
+            whole = {name: decoded(value.type, [cell])[0] for (name, value), cell in pairs}
             return {name: value for name, value in whole.items() if name not in lacking.get(whole["_schema"], ())}
         return None
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from graphalgo.engine.arguments import arguments, evaluate, kind_of, one_alias, schemas
 from graphalgo.engine.maps import Maps
-from graphalgo.engine.program import decoder
+from graphalgo.engine.program import decoded
 from graphalgo.engine.scope import Scope
 from graphalgo.engine.streams import JOIN, Draft, Key, Stream
 from graphalgo.engine.values import Type, Value
@@ -34,8 +34,9 @@ def insert(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
 
     def write(draft: Draft) -> None:
         if value:
-            decode = decoder(value.type) or (lambda cell: cell)
-            lists = [(row, as_list(decode(cell))) for row, cell in stream.rows([stream.order[0].sql, value.sql])]
+            rows = list(stream.rows([stream.order[0].sql, value.sql]))
+            givens = decoded(value.type, (cell for _, cell in rows))
+            lists = [(row, as_list(some)) for (row, _), some in zip(rows, givens, strict=True)]
         else:
             lists = [(1, as_list(evaluate(context, given)))]
         catalog = Catalog(program.store)
@@ -164,7 +165,7 @@ def _place_edges(
 ) -> dict[str, Sequence[object]]:
     maps = places.maps
     chosen, sources, targets = maps.uuids("_uuid"), _ends(store, maps, "_from"), _ends(store, maps, "_to")
-    known = {uuid: rest for uuid, *rest in changes.find_edges(store, filter(None, chosen))}
+    known = {uuid: rest for uuid, *rest in elements.find_edges(store, list(filter(None, chosen)))}
     for uuid, source, target in zip(chosen, sources, targets, strict=True):
         if uuid in known:
             home, *ends = known[uuid]

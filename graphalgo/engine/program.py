@@ -1,7 +1,7 @@
 """What the SQL of one statement refers to: bound values, names for tables, and functions in Python."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -61,7 +61,7 @@ class Program:
             parts = [self.python(listed, arguments[start:][:_MOST_ARGUMENTS], list_of(ANY)) for start in starts]
             return self.python(lambda *lists: function(*itertools.chain(*lists)), parts, kind, at)
         constants = [argument.known[0] if argument.known else None for argument in arguments]
-        varying = [(place, decoder(argument.type)) for place, argument in enumerate(arguments) if not argument.known]
+        varying = [(place, _decoder(argument.type)) for place, argument in enumerate(arguments) if not argument.known]
 
         def call(*cells: Any) -> object:
             values = constants.copy()
@@ -77,10 +77,16 @@ class Program:
         return Value(f"py({self.key(call)}, {cells})", kind)
 
 
-def decoder(kind: Type) -> Callable[[Any], Any] | None:
+def _decoder(kind: Type) -> Callable[[Any], Any] | None:
     """Like `Type.decode`, with a vector as a list."""
     decode = kind.decode
     return (lambda cell: decode(cell).tolist()) if decode and kind.stored is TYPES["float[]"] else decode
+
+
+def decoded(kind: Type, cells: Iterable[Any]) -> list[Any]:
+    """The Python values of a column."""
+    decode = _decoder(kind)
+    return [None if cell is None else decode(cell) for cell in cells] if decode else list(cells)
 
 
 def listed(*values: object) -> list[object]:

@@ -9,7 +9,7 @@ from graphalgo.engine.arguments import arguments, evaluate, kind_of, one_alias, 
 from graphalgo.engine.expressions import Compiler, reads
 from graphalgo.engine.fields import all_properties, as_time
 from graphalgo.engine.find import find
-from graphalgo.engine.program import Program, decoder
+from graphalgo.engine.program import Program, decoded
 from graphalgo.engine.queries import searched
 from graphalgo.engine.scope import Scope
 from graphalgo.engine.streams import JOIN, Draft, Row, Stream
@@ -132,17 +132,16 @@ def _set(program: Program, catalog: Catalog, kind: Kind, values: dict[syntax.Nam
     for schema in (catalog.by_id[key] for key in {row[1] for row in rows}):
         own = [row for row in rows if row[1] == schema.id]
         for at, (name, value) in enumerate(values.items(), 2):
-            decode, cells = decoder(value.type), []
             if name.name not in schema.properties:
                 if value.known == (None,):
                     continue
                 raise QueryError(
                     f"{schema} has no property {quoted(name.name)}; narrow the filter to the schemas that have", name.at
                 )
-            target = schema.properties[name.name]
-            for row in own:
+            target, cells = schema.properties[name.name], []
+            for row, given in zip(own, decoded(value.type, (row[at] for row in own)), strict=True):
                 try:
-                    cells.append(target.type.encode(decode(row[at]) if decode and row[at] is not None else row[at]))
+                    cells.append(target.type.encode(given))
                 except DataError as error:
                     raise DataError(f"{target} of the {kind} with _uuid {row[0]}: {error.message}", name.at) from None
             catalog.mark(target, "computed", False)

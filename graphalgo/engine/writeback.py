@@ -1,6 +1,5 @@
 """`.write({file: ..., db: ...})`, and the task that records the run."""
 
-import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +13,7 @@ from graphalgo.algorithms.interface import Columns
 from graphalgo.engine.algo_rows import Prepare, as_ids, row_count, shown
 from graphalgo.engine.arguments import entry, pointing_into, settings
 from graphalgo.engine.context import Context
+from graphalgo.engine.destination import with_text_paths
 from graphalgo.engine.projection import properties_named
 from graphalgo.engine.runner import Run, tables_of
 from graphalgo.engine.tables import LazyTable
@@ -154,11 +154,7 @@ def _targets(
     file = db = None
     if targets.file is not None:
         with pointing_into(entry(given, "file")[1]):
-            plain = {
-                name: os.fspath(value) if isinstance(value, os.PathLike) else value
-                for name, value in targets.file.items()
-            }
-            file = FileTarget.from_map(plain, "option")
+            file = FileTarget.from_map(with_text_paths(targets.file), "option")
             if file.chosen_format != "csv" and not vectors:
                 raise ParameterError(f"{made} are written as csv, not as {file.chosen_format}", "format")
             file.check(context)

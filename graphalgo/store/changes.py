@@ -1,7 +1,7 @@
 """Removes elements, and renames or drops definitions. Each needs a write transaction, and outdates the catalog."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
@@ -15,12 +15,6 @@ BULK = 500  # rows from which lifting the triggers pays
 def changing(store: Store, count: int) -> AbstractContextManager[None]:
     """For a change to so many elements."""
     return elements.bulk(store) if count >= BULK else nullcontext()
-
-
-def find_edges(store: Store, uuids: Iterable[int]) -> list[tuple[int, int, int, int]]:
-    """`_uuid`, schema id, `_from_uuid` and `_to_uuid` of those that exist."""
-    sql = "SELECT _uuid, _schema, _from_uuid, _to_uuid FROM edges WHERE _uuid IN (SELECT value FROM json_each(?))"
-    return store.rows(sql, (json.dumps(list(uuids)),))
 
 
 def delete(store: Store, kind: Kind, uuids: Sequence[int]) -> tuple[int, int]:

@@ -35,6 +35,11 @@ def find_nodes(store: Store, column: str, keys: Sequence[object]) -> Iterator[tu
     return _among(store, f"SELECT _id, _uuid, _schema FROM nodes WHERE {column}", keys)
 
 
+def find_edges(store: Store, uuids: Values) -> Iterator[tuple[int, int, int, int]]:
+    """`_uuid`, schema id, `_from_uuid` and `_to_uuid` of those that exist."""
+    return _among(store, "SELECT _uuid, _schema, _from_uuid, _to_uuid FROM edges WHERE _uuid", uuids)
+
+
 def locate_nodes(store: Store, column: str, keys: Values) -> tuple[list[int], list[int], list[int]]:
     """Of the keys that are a node's `column`: their positions, and those nodes' `_uuid`s and schema ids."""
     lists = "json_group_array(given.column1), json_group_array(_uuid), json_group_array(_schema)"
@@ -129,10 +134,6 @@ def clear_values(store: Store, target: Property) -> None:
 
 def move_nodes(store: Store, uuids: Iterable[int], schema: Schema) -> None:
     store.execute_many(f"UPDATE OR FAIL nodes SET _schema = {schema.id} WHERE _uuid = ?", zip(uuids))
-
-
-def delete_all(store: Store, schema: Schema) -> int:
-    return store.execute(f"DELETE FROM {schema.kind}s WHERE _schema = ?", (schema.id,)).rowcount
 
 
 @contextmanager

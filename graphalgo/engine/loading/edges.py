@@ -10,7 +10,7 @@ from graphalgo.engine.loading.loader import Loader
 from graphalgo.errors import quoted
 from graphalgo.formats.elements import Elements, Rows
 from graphalgo.formats.options import EdgeOptions, OptionNeededError
-from graphalgo.store import elements
+from graphalgo.store import changes, elements
 from graphalgo.store.catalog import DEFAULT_SCHEMA, Schema
 from graphalgo.store.connection import Store
 
@@ -27,7 +27,7 @@ class EdgeLoader(Loader):
         is_first = name not in self.schemas
         schema = super().schema(name)
         if is_first and self._mode == "replace":
-            self.replaced += elements.delete_all(self.store, schema)
+            self.replaced += changes.empty(self.store, schema)[1]
         elif is_first and self._mode is None and elements.has_elements(self.store, schema):
             raise OptionNeededError(f"{schema} has edges already; give mode: 'append' or mode: 'replace'")
         return schema
