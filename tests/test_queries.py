@@ -285,3 +285,43 @@ def test_ctrl_c_inside_a_function_is_ctrl_c(db, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         db.query("uncollect [1, 'a'] as x return x + x")
     assert column(db, "return 1") == [1]
+
+
+@pytest.mark.parametrize("operator_", ["==", "!=", "in", "nin"])
+def test_equality_is_the_same_where_a_type_varies_by_row(db, operator_):
+    classes = [[7, 7.0, "7"], ["07"], ["7.0"], [0.1 + 0.2, "0.30000000000000004"], ["0.3"], [""], [0, "0"], ["nan"]]
+    classes += [[1e20, str(10**20)], ["9" * 30]]
+    values = [(value, class_) for class_, members in enumerate(classes) for value in members]
+    for at, (value, _) in enumerate(values):
+        type_ = {int: "int64", float: "double", str: "string"}[type(value)]
+        db.query(f"create().node_schema('s{at}').node_property(@s{at}, 'p', {type_})")
+        db.query(f"insert().into(@s{at}).nodes({{p: $value}})", value=value)
+    spelling = {"==": "{} == {}", "!=": "!({} != {})", "in": "{} in [{}]", "nin": "!({} nin [{}])"}[operator_]
+    for at, (value, class_) in enumerate(values):
+        expected = [uuid for uuid, (_, other) in enumerate(values, 1) if other == class_]
+        for given in "$value", "m.p":
+            for test in spelling.format("p", given), spelling.format(given, "p"):
+                text = f"find().nodes({at + 1}) as m find().nodes({{{test}}}) as n return n._uuid"
+                assert column(db, text, value=value) == expected, (value, test)
+        test = spelling.format(f"@s{at}.p", "m.p")
+        assert column(db, f"find().nodes() as m find().nodes({{@s{at} && {test}}}) as n return m._uuid") == expected
+
+
+def test_values_of_varying_types_are_ordered_only_within_a_type(db):
+    pairs = [[1, 2], ["b", "a"], [1, "a"], [[1], [2]], [5, 2**64 - 1], [None, 1]]
+    assert column(db, "uncollect $pairs as p return p[0] < p[1]", pairs=pairs) == [1, 0, None, None, 1, None]
+
+
+@pytest.mark.parametrize("source", ["n(as n) with n.tags as v", "uncollect $maps as v", "uncollect $any as v"])
+def test_groups_ignore_the_order_of_sets_and_maps(db, source):
+    tags = [["b", "a"], ["a"], ["a", "b"]]
+    maps = [{"b": [1], "a": {"y": 1, "x": 2}}, {"a": 1}, {"a": {"x": 2, "y": 1}, "b": [1.0]}]
+    given = {"maps": maps, "any": [[maps[0]], 7, [maps[2]]]}
+    db.query("create().node_property(@default, 'tags', 'set(string)')")
+    db.query("uncollect $tags as t insert().into(@default).nodes({tags: t})", tags=tags)
+    firsts = column(db, f"{source} return v", **given)[:2]
+    assert column(db, f"{source} return distinct v", **given) == firsts
+    assert column(db, f"{source} return v union {source} return v", **given) == firsts
+    assert column(db, f"{source} return [count(distinct v), collect(distinct v)]", **given) == [[2, firsts]]
+    assert sorted(column(db, f"{source} group by v return count(v)", **given)) == [1, 2]
+    assert column(db, f"{source} return v == $first", first=firsts[0], **given) == [1, 0, 1]

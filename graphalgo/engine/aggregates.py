@@ -7,6 +7,8 @@ import numpy as np
 
 from graphalgo.engine.arguments import arguments
 from graphalgo.engine.calls import AGGREGATES, expect
+from graphalgo.engine.comparisons import identifier, identifying
+from graphalgo.engine.equality import unique
 from graphalgo.engine.expressions import Compiler, as_value
 from graphalgo.engine.program import decoded
 from graphalgo.engine.scope import Combine, Scope
@@ -74,7 +76,7 @@ def _aggregate(compiler: Compiler, grouping: Grouping, call: syntax.Call) -> Val
             value = expect(program, value, "number", f"{name}()", call.at)
         elif name in ("min", "max") and value.type.family in ("list", "map", "path"):
             raise QueryError(f"{name}() needs values that have an order, not {value.type}")
-    argument = grouping.of_row(value.sql)
+    argument = grouping.of_row(identifying(program, value) if name == "count" and once else value.sql)
     if name in ("collect", "stddev"):
         finish = _finisher(value, _collector() if name == "collect" else _deviation, once is not None)
         gathered = f"py_gather({program.key(finish)}, {grouping.rank()}, {argument})"
@@ -86,7 +88,8 @@ def _aggregate(compiler: Compiler, grouping: Grouping, call: syntax.Call) -> Val
 
 
 def _finisher(value: Value, finish: Callable[[list[Any]], object], once: bool) -> Callable[[list[Any]], object]:
-    return lambda cells: finish(decoded(value.type, dict.fromkeys(cells) if once else cells))
+    identify = identifier(value.type)
+    return lambda cells: finish(decoded(value.type, unique(cells, identify) if once else cells))
 
 
 def _collector() -> Callable[[list[Any]], object]:

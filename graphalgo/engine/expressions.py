@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from graphalgo.engine import calls, fields, operators
+from graphalgo.engine import calls, comparisons, fields, operators
 from graphalgo.engine.program import Program, listed
 from graphalgo.engine.values import ANY, NUMBER, Aliases, Binding, Record, Type, Value, alias_key, list_of
 from graphalgo.errors import Place, QueryError, located, quoted, unknown
@@ -153,12 +153,12 @@ class Compiler:
         if operator.startswith("is"):
             return f"({left.sql} {operator.upper()})"
         if operator in ("<>", "<=>"):
-            return operators.between(
+            return comparisons.between(
                 program, left, self._ends(operator, operands[1]), inclusive=operator == "<=>", at=at
             )
         right = self._operand(operands[1])
         if operator in ("in", "nin"):
-            return f"({'NOT ' * (operator == 'nin')}{operators.is_member(program, left, right, at)})"
+            return f"({'NOT ' * (operator == 'nin')}{comparisons.is_member(program, left, right, at)})"
         if operator == "contains":
             return operators.has_text(program, left, right, at)
         if operator == "=~":
@@ -168,7 +168,7 @@ class Compiler:
             left, right = (
                 replace(side, looked_up=side.looked_up and reads(side.sql, self.this)) for side in (left, right)
             )
-        return operators.compare(program, left, operator, right, at)
+        return comparisons.compare(program, left, operator, right, at)
 
     def _ends(self, operator: str, given: syntax.Expression) -> list[Value]:
         if isinstance(given, syntax.ListOf) and len(given.items) == 2:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.engine import operators
+from graphalgo.engine import comparisons
 from graphalgo.engine.context import Context
 from graphalgo.engine.expressions import Compiler, as_value
 from graphalgo.engine.program import Program
@@ -98,7 +98,7 @@ def conditions(compiler: Compiler, element: Value, given: Given, *, seek: bool =
         if test in keys[:1] and isinstance(test, syntax.Operation):
             with located(test.at):
                 key, items = map(inner.value, test.operands)
-                return operators.is_member(compiler.program, key, items, test.at, seek=True)
+                return comparisons.is_member(compiler.program, key, items, test.at, seek=True)
         # A + keeps a second list of ends out of the index, where SQLite would look up every pair of the two.
         return "+" * (test in ends[1:]) + inner.condition(test)
 
@@ -132,7 +132,7 @@ def _shorthand(compiler: Compiler, element: Value, given: syntax.Expression, *, 
         items = program.python(
             lambda all_: [uuid(one) for one in as_list(all_) if one is not None], [value], list_of(NUMBER), given.at
         )
-    return operators.is_member(program, Value(element.sql, NUMBER), items, given.at, seek=seek)
+    return comparisons.is_member(program, Value(element.sql, NUMBER), items, given.at, seek=seek)
 
 
 def _possible_schemas(condition: syntax.Expression) -> frozenset[str] | None:

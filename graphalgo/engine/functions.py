@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
-from graphalgo.engine.values import ANY, NUMBER, STRING, Held, Type, hashable, list_of
+from graphalgo.engine.equality import contains, identity, unique
+from graphalgo.engine.values import ANY, NUMBER, STRING, Type, list_of
 from graphalgo.errors import DataError, quoted
 from graphalgo.store.types import TYPES
 
@@ -86,29 +87,14 @@ def _count(number: Any) -> int:
     return whole(number)
 
 
-def unique(items: list[Any]) -> list[Any]:
-    first: dict[object, Any] = {}
-    for item in items:
-        first.setdefault(hashable(item), item)
-    return list(first.values())
-
-
 def _sifted(items: list[Any], others: list[Any], *, shared: bool) -> list[Any]:
     """Each of the others pairs off with one item."""
-    unpaired, kept = Counter(map(hashable, others)), []
+    unpaired, kept = Counter(map(identity, others)), []
     for item in items:
-        unpaired[key := hashable(item)] -= 1
+        unpaired[key := identity(item)] -= 1
         if (unpaired[key] >= 0) == shared:
             kept.append(item)
     return kept
-
-
-def contains(items: list[Any], value: Any) -> int | None:
-    """By SQL's rules for null."""
-    members, key = (items.members, hashable(value)) if isinstance(items, Held) else (items, value)
-    if items and value is None:
-        return None
-    return 1 if key in members else None if None in members else 0
 
 
 def _same(kind: Type) -> Type:

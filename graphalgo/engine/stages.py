@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 
+from graphalgo.engine.comparisons import identifying
 from graphalgo.engine.fields import id_of
 from graphalgo.engine.program import Program
 from graphalgo.engine.streams import EVERY_ROW, JOIN, Draft, Feed, Key, Stream
@@ -51,9 +52,7 @@ def carried(aliases: Aliases, moved: Callable[[Value], str], *, all_: bool = Fal
     def move(value: Value) -> Value:
         if value.fixed and not all_:
             return value
-        if (
-            value.node and value.looked_up and not stays
-        ):  # so that an _id is looked up only for the rows that are left in the end
+        if value.node and value.looked_up and not stays:  # an _id is looked up only for the rows left in the end
             return id_of(moved(Value(value.node, NUMBER)))
         return Value(moved(value), value.type, fixed=stays)
 
@@ -142,7 +141,7 @@ class Grouping:
         """For a stream with no window."""
         self._stream = stream
         self._rows, self._groups = Stage(stream.program), Stage(stream.program)
-        self._keys = [self.of_row(key.node if key.node and key.looked_up else key.sql) for key in keys]
+        self._keys = [self.of_row(identifying(stream.program, key)) for key in keys]
 
     def of_row(self, sql: str) -> str:
         """SQL on the stream, as an aggregate's argument."""

@@ -7,15 +7,15 @@ that it differs from a string even where the type is not known; a path is such a
 import hashlib
 import json
 import numbers
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
 from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
 import numpy as np
 
+from graphalgo.engine.equality import Indexed
 from graphalgo.errors import DataError, quoted
 from graphalgo.language import syntax
 from graphalgo.parameters import is_list
@@ -48,6 +48,10 @@ class Type:
     @property
     def is_element(self) -> bool:
         return self.family in ("node", "edge")
+
+    @property
+    def is_set(self) -> bool:
+        return self.stored is not None and self.stored.name.startswith("set")
 
     @property
     def decode(self) -> Callable[[Any], Any] | None:
@@ -108,7 +112,7 @@ def mentioned_in(aliases: Aliases, *nodes: object) -> bool:
     return any(alias_key(node) in aliases for node in syntax.within(*nodes))
 
 
-class Held(list[Any]):
+class Held(Indexed):
     """A long list that stays in Python, with its digest as its cell. Or each row that carries it would copy it."""
 
     all: ClassVar["WeakValueDictionary[bytes, Held]"] = WeakValueDictionary()
@@ -118,10 +122,6 @@ class Held(list[Any]):
         digest = b"#" + hashlib.sha256(_as_json(items).encode()).digest()
         keeper.append(cls.all.setdefault(digest, cls(items)))
         return digest
-
-    @cached_property
-    def members(self) -> frozenset[Hashable]:
-        return frozenset(map(hashable, self))
 
 
 def pack(value: Any) -> Any:
@@ -136,13 +136,6 @@ def unpack(cell: Any) -> Any:
     if type(cell) is not bytes:
         return cell
     return Held.all[cell] if cell.startswith(b"#") else _from_json(cell.decode())[0]
-
-
-def hashable(value: Any) -> Hashable:
-    """Equal for equal values."""
-    if isinstance(value, dict):
-        return frozenset((key, hashable(item)) for key, item in value.items())
-    return tuple(map(hashable, value)) if isinstance(value, list) else value
 
 
 def plain(value: object, depth: int = 0) -> Any:
@@ -180,3 +173,8 @@ def type_of(value: Any) -> Type:
     if isinstance(value, int) and value >= 2**63:
         return Type.of(TYPES["uint64"])
     return NULL if value is None else STRING if isinstance(value, str) else MAP if isinstance(value, dict) else NUMBER
+
+
+def are_alike_scalars(one: Any, other: Any) -> bool:
+    """Whether they are two numbers or two strings."""
+    return {type_of(one).family, type_of(other).family} in ({"number"}, {"string"})
