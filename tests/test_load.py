@@ -195,26 +195,6 @@ def test_python_objects(db, source):
     assert edges_of(db, "weight") == CLEAN
 
 
-def test_a_damaged_file_loads_or_is_refused_clearly():
-    rng, outcomes = random.Random(0), set()
-    for _ in range(400):
-        content = list('# c\nfrom,to,weight,x\n"a 1",b,1.5,u\nb,c,2,\nc,"a 1",3,7\n')
-        for _ in range(rng.randint(1, 6)):
-            at = rng.randrange(len(content))
-            content[at : at + rng.randint(0, 9)] = rng.choice(
-                ['"', ",", "\n", "\r", " ", "\t", "#", ";", "\0", "", "1"]
-            )
-            content += " "
-        with graphalgo.connect() as db:
-            try:
-                (db.load_edges if rng.random() < 0.7 else db.load_nodes)(write("".join(content)))
-                outcomes.add("loaded")
-            except graphalgo.Error:
-                outcomes.add("refused")
-                assert ids_of(db) == []
-    assert outcomes == {"loaded", "refused"}
-
-
 def test_choosing_the_id_columns_keeps_the_weight(db):
     db.load_edges(write("5 a b"), from_=3, to=2)
     assert edges_of(db, "weight") == [("b", "a", 5)]

@@ -5,10 +5,11 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import TypeVar
 
+from graphalgo.engine.calls import check_count
 from graphalgo.engine.context import Context
 from graphalgo.engine.expressions import Compiler
 from graphalgo.engine.program import Program, decoded
-from graphalgo.errors import ParameterError, QueryError, counted, listed, located, quoted, unknown
+from graphalgo.errors import ParameterError, QueryError, listed, located, quoted, unknown
 from graphalgo.language import syntax
 from graphalgo.language.constants import constant, unquoted
 from graphalgo.parameters import Checked
@@ -29,10 +30,7 @@ def check_methods(chain: syntax.Chain, known: Collection[str]) -> None:
 
 
 def arguments(call: syntax.Call, least: int, most: int | None = None) -> tuple[syntax.Expression, ...]:
-    most = least if most is None else most
-    if not least <= len(call.arguments) <= most:
-        wanted = counted(most, "argument") if least == most else f"{least} to {counted(most, 'argument')}"
-        raise QueryError(f"{call.name.name}() takes {wanted}, not {len(call.arguments)}", call.at)
+    check_count(call.name.name, len(call.arguments), least, least if most is None else most, call.at)
     return call.arguments
 
 
@@ -65,7 +63,7 @@ def text(context: Context, expression: syntax.Expression) -> str:
     return value
 
 
-def row_count(context: Context, expression: syntax.Expression, least: int) -> int:
+def whole_number(context: Context, expression: syntax.Expression, least: int) -> int:
     if names := syntax.mentions(expression):
         raise QueryError(f"expected a number or a $parameter; {quoted(min(names))} cannot stand here", expression.at)
     value = evaluate(context, expression)
@@ -79,8 +77,8 @@ def bounds(context: Context, expression: syntax.Expression) -> tuple[int, int]:
     low, high = (expression.low, expression.high) if isinstance(expression, syntax.Range) else (expression, expression)
     if high is None:
         raise QueryError("a range needs its upper end, as in 2:5", expression.at)
-    least = row_count(context, low, 0) if low else 1
-    return least, row_count(context, high, least)
+    least = whole_number(context, low, 0) if low else 1
+    return least, whole_number(context, high, least)
 
 
 def settings(context: Context, expression: syntax.Expression) -> dict[str, object]:

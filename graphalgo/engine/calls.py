@@ -35,15 +35,21 @@ def expect(program: Program, value: Value, families: str, user: str, at: Place |
     return program.python(checked, [value], Type(allowed[0]) if len(allowed) == 1 and classes else ANY, at)
 
 
+def check_count(name: str, count: int, least: int, most: int, at: Place | None = None) -> None:
+    if not least <= count <= most:
+        wanted = counted(most, "argument") if least == most else f"{least} to {counted(most, 'argument')}"
+        raise QueryError(f"{name}() takes {wanted}, not {count}", at)
+
+
 def call(program: Program, name: str, arguments: Sequence[Value], at: Place | None) -> Value:
     key = name.lower()
     if key in ("coalesce", "ifnull"):
-        _check_count(name, len(arguments), *((2, 2) if key == "ifnull" else (1, 100)))
+        check_count(name, len(arguments), *((2, 2) if key == "ifnull" else (1, 100)))
         return first_of(program, arguments)
     if key not in _BY_KEY:
         raise QueryError(unknown("function", name, NAMES))
     function = _BY_KEY[key]
-    _check_count(name, len(arguments), len(function.takes) - function.optional, len(function.takes))
+    check_count(name, len(arguments), len(function.takes) - function.optional, len(function.takes))
     takes = function.takes[: len(arguments)]
     values = [
         value if families == "item" else expect(program, value, families, f"{name}()", at)
@@ -74,12 +80,6 @@ def _apply(program: Program, function: Function, values: Sequence[Value], at: Pl
         return Value(function.sql.format(*(value.sql for value in values)), kind)
     run, needed = function.run, sum(families != "item" for families in function.takes)
     return program.python(lambda *given: None if None in given[:needed] else run(*given), values, kind, at)
-
-
-def _check_count(name: str, count: int, least: int, most: int) -> None:
-    if not least <= count <= most:
-        wanted = counted(most, "argument") if least == most else f"{least} to {counted(most, 'argument')}"
-        raise QueryError(f"{name}() takes {wanted}, not {count}")
 
 
 def member(program: Program, owner: Value, name: str, at: Place | None) -> Value:

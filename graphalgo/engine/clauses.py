@@ -6,7 +6,7 @@ from itertools import takewhile, zip_longest
 from typing import Any
 
 from graphalgo.engine import aggregates, stages
-from graphalgo.engine.arguments import row_count
+from graphalgo.engine.arguments import whole_number
 from graphalgo.engine.calls import expect
 from graphalgo.engine.per_row import RowAtHand, attached, spelt, unspelt
 from graphalgo.engine.program import decoded
@@ -40,13 +40,13 @@ def apply(scope: Scope, clause: syntax.Clause, later: Sequence[syntax.Clause]) -
 
 def cut(stream: Stream, clause: syntax.Clause) -> Stream:
     if isinstance(clause, syntax.Skip):
-        return stream.cut(slice(row_count(stream.program.context, clause.count, 0), None))
+        return stream.cut(slice(whole_number(stream.program.context, clause.count, 0), None))
     assert isinstance(clause, syntax.Limit)
     return limited(stream, clause.count)
 
 
 def limited(stream: Stream, count: syntax.Expression) -> Stream:
-    most = row_count(stream.program.context, count, -1)
+    most = whole_number(stream.program.context, count, -1)
     return stream if most < 0 else stream.cut(slice(most))
 
 

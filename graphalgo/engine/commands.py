@@ -74,10 +74,9 @@ def command_of(chain: syntax.Chain) -> Command:
     command = _BY_KEY[call.key]
     if call.arguments and call.key not in ("algo", "n"):
         raise QueryError(f"{call.name.name}() takes no arguments", call.arguments[0].at)
-    if call.key in ("create", "drop", "alter") and (
-        graph := next((m for m in chain.methods if m.key == "graph"), None)
-    ):
-        raise QueryError(_ONE_GRAPH, graph.at)
+    graphs = [method for method in chain.methods if method.key == "graph"]
+    if graphs and call.key in ("create", "drop", "alter"):
+        raise QueryError(_ONE_GRAPH, graphs[0].at)
     if chain.methods or call.key != "n":
         check_methods(chain, command.methods)
     for link in (call, *chain.methods):

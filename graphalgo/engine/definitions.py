@@ -12,7 +12,7 @@ from graphalgo.language.constants import split_property
 from graphalgo.parameters import Checked, param
 from graphalgo.store import changes, indexes
 from graphalgo.store.catalog import DEFAULT_SCHEMA, KINDS, SYSTEM_PROPERTIES, Catalog, Property, Schema
-from graphalgo.store.types import TYPES, property_type
+from graphalgo.store.types import TYPES, PropertyType, property_type
 
 GRAPH = "default"
 
@@ -43,16 +43,17 @@ def create(context: Context, chain: syntax.Chain) -> list[LazyTable]:
 
 def _create_property(context: Context, catalog: Catalog, method: syntax.Call) -> None:
     owners, name, *rest = arguments(method, 2, 4)
-    with located(rest[0].at if rest else None):
-        kind = (
-            property_type(rest[0].text if isinstance(rest[0], syntax.Call) else text(context, rest[0]))
-            if rest
-            else TYPES["string"]
-        )
+    kind = _type_named(context, rest[0]) if rest else TYPES["string"]
     description = text(context, rest[1]) if len(rest) > 1 else ""
     for schema in schemas(context, catalog, kind_of(method), owners):
         with located(name.at):
             catalog.add_property(schema, text(context, name), kind, description)
+
+
+def _type_named(context: Context, given: syntax.Expression) -> PropertyType:
+    """Without quotes, `set(string)` parses as a call."""
+    with located(given.at):
+        return property_type(given.text if isinstance(given, syntax.Call) else text(context, given))
 
 
 def alter(context: Context, chain: syntax.Chain) -> list[LazyTable]:

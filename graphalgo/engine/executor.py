@@ -10,7 +10,7 @@ from graphalgo.engine.arguments import is_constant
 from graphalgo.engine.commands import command_of
 from graphalgo.engine.context import Context, Session
 from graphalgo.engine.per_row import RowAtHand
-from graphalgo.engine.planner import at_row, plan, reads
+from graphalgo.engine.planner import alias_readers, at_row, plan
 from graphalgo.engine.program import Program
 from graphalgo.engine.scope import Scope
 from graphalgo.engine.streams import Draft, Stream
@@ -81,7 +81,7 @@ def _for_each_row(
     scope: Scope, chain: syntax.Chain, run: Callable[[Context, syntax.Chain], list[LazyTable]]
 ) -> list[LazyTable]:
     """An algorithm that ends the statement. It takes its own transactions."""
-    stream = scope.take(reads(chain))
+    stream = scope.take(alias_readers(chain))
     if scope.steps:
         raise QueryError("an algorithm cannot write in a statement that changes the graph; end that with ;", chain.at)
     _refuse_unused(scope.streams, chain)

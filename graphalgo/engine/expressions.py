@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from graphalgo.engine import calls, comparisons, fields, operators
-from graphalgo.engine.program import Program, listed
+from graphalgo.engine.program import Program, list_from
 from graphalgo.engine.values import ANY, NUMBER, Aliases, Binding, Record, Type, Value, alias_key, list_of
 from graphalgo.errors import Place, QueryError, located, quoted, unknown
 from graphalgo.language import syntax
@@ -68,7 +68,7 @@ class Compiler:
                 return calls.index(program, self.value(owner), self.value(position), at)
             case syntax.ListOf(items):
                 values, kind = fields.alike(program, [self.value(item) for item in items])
-                return program.python(listed, values, list_of(kind))
+                return program.python(list_from, values, list_of(kind))
             case syntax.MapOf(entries):
                 return fields.map_of(program, {key.name: self.value(item) for key, item in entries})
             case syntax.Operation(operator, operands):
@@ -166,7 +166,7 @@ class Compiler:
         if self.this and self.this.row and not (left.node and right.node):
             # An _id that is known before the search is better left as it is, for an index on the other side.
             left, right = (
-                replace(side, looked_up=side.looked_up and reads(side.sql, self.this)) for side in (left, right)
+                replace(side, looked_up=side.looked_up and depends_on(side.sql, self.this)) for side in (left, right)
             )
         return comparisons.compare(program, left, operator, right, at)
 
@@ -224,7 +224,7 @@ class Compiler:
         )
 
 
-def reads(sql: str, element: Value) -> bool:
+def depends_on(sql: str, element: Value) -> bool:
     """Whether the SQL depends on an element whose row is joined."""
     return re.search(rf"\b{element.row}\.", sql) is not None
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, cast
+from typing import Any
 
 from graphalgo.engine.program import Program, decoded
 from graphalgo.engine.values import ANY, MAP, NULL, NUMBER, STRING, Binding, Record, Type, Value, list_of
@@ -15,26 +15,22 @@ from graphalgo.store.types import TYPES
 _REMEMBERED = 4096  # elements, while the paths that pass through them are read
 
 
-def kind_of(element: Type) -> Kind:
-    return cast(Kind, element.family)
-
-
 def field(program: Program, element: Value, name: str, schema: str | None = None) -> Value:
     """Given a schema, the property is that schema's; the caller sees to it that the element is in it."""
     if name == "_uuid":
         return replace(element, type=NUMBER, row=None)
     if element.row:
-        return _of_row(program, kind_of(element.type), element.row, name, schema)
+        return _of_row(program, element.type.element_kind, element.row, name, schema)
     if name == "_id" and element.type.family == "node":
         return id_of(element.sql)
     row = program.name()
-    value = _of_row(program, kind_of(element.type), row, name, schema)
+    value = _of_row(program, element.type.element_kind, row, name, schema)
     return Value(_looked_up(element, row, value.sql), value.type)
 
 
 def is_in(program: Program, element: Value, schema: str) -> str:
     row = element.row or program.name()
-    test = f"({row}._schema = {program.catalog.schema(kind_of(element.type), schema).id})"
+    test = f"({row}._schema = {program.catalog.schema(element.type.element_kind, schema).id})"
     return test if element.row else _looked_up(element, row, test)
 
 
@@ -76,7 +72,7 @@ def first_of(program: Program, values: Sequence[Value]) -> Value:
 
 def all_properties(program: Program, element: Type) -> tuple[str, ...]:
     """What `{*}` stands for."""
-    properties, schemas = program.catalog.properties(kind_of(element)), element.schemas
+    properties, schemas = program.catalog.properties(element.element_kind), element.schemas
     return tuple(dict.fromkeys(found.name for found in properties if schemas is None or found.schema.name in schemas))
 
 
@@ -87,7 +83,7 @@ def spread(program: Program, binding: Binding) -> dict[str, Value] | None:
     if not binding.type.is_element:
         return None
     return {
-        name: field(program, binding, name) for name in (*SYSTEM_FIELDS[kind_of(binding.type)], *binding.type.shown)
+        name: field(program, binding, name) for name in (*SYSTEM_FIELDS[binding.type.element_kind], *binding.type.shown)
     }
 
 
@@ -108,7 +104,7 @@ def _element_reader(program: Program, kind: Type) -> Callable[[int], dict[str, A
     row, uuid = program.name(), program.name()
     columns = spread(program, Value(f"{row}._uuid", kind, row=row)) or {}
     sql = f"SELECT {', '.join(value.sql for value in columns.values())} FROM {kind.family}s {row} WHERE _uuid = :{uuid}"
-    schemas = program.catalog.schemas(kind_of(kind))
+    schemas = program.catalog.schemas(kind.element_kind)
     lacking = {name: set(kind.shown) - {*schema.properties} for name, schema in schemas.items()}
 
     @lru_cache(_REMEMBERED)

@@ -79,7 +79,7 @@ def names_elements(given: Given) -> bool:
 
 
 def conditions(compiler: Compiler, element: Value, given: Given, *, seek: bool = False) -> list[str]:
-    """SQL that must all be true. `seek` says that the search starts from this element."""
+    """SQL that must all be true, one for each of the `conjuncts`. With `seek`, the search starts from this element."""
     if given is None:
         return []
     if not isinstance(given, syntax.Filter):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from graphalgo.engine.arguments import arguments, evaluate, kind_of, one_alias, schemas
-from graphalgo.engine.maps import Maps
+from graphalgo.engine.insert_maps import Maps
 from graphalgo.engine.program import decoded
 from graphalgo.engine.scope import Scope
 from graphalgo.engine.streams import JOIN, Draft, Key, Stream

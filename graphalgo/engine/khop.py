@@ -9,7 +9,7 @@ from typing import cast
 import orjson
 
 from graphalgo.engine import filters
-from graphalgo.engine.arguments import UNNAMED, arguments, bounds, one_alias, row_count
+from graphalgo.engine.arguments import UNNAMED, arguments, bounds, one_alias, whole_number
 from graphalgo.engine.expressions import Compiler, as_value
 from graphalgo.engine.operators import balanced
 from graphalgo.engine.per_row import RowAtHand, attached
@@ -30,7 +30,7 @@ def khop(stream: Stream, chain: syntax.Chain) -> Stream:
     alias = methods["src"].alias
     source_name = alias.name if alias else f"{UNNAMED}{program.name()}"
     nearest, farthest = bounds(program.context, arguments(methods["depth"], 1)[0])
-    most = row_count(program.context, arguments(methods["limit"], 1)[0], -1) if "limit" in methods else -1
+    most = whole_number(program.context, arguments(methods["limit"], 1)[0], -1) if "limit" in methods else -1
     row = RowAtHand(stream.named(source_name, source))
     start, frontier = as_value(program, row.stream.aliases[source_name]()).sql, program.name()
     node_filter = filters.of(methods["node_filter"]) if "node_filter" in methods else None

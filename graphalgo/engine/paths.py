@@ -19,6 +19,7 @@ from graphalgo.errors import QueryError
 from graphalgo.language import syntax
 
 MOST_EDGES = 30  # SQLite joins 64 tables
+_VAGUE, _FILTERED, _NAMED = range(3)  # how exactly a filter says where a search could start
 _NODE, _EDGE = Type("node"), Type("edge")
 
 
@@ -64,7 +65,7 @@ def template(stream: Stream, chain: syntax.Chain) -> Stream:
             stream = _filter_hop(stream, hops[at - 1], steps)
         node = start if at == anchor else Value(ends[at], filters.element_type("node", filters.of(call)))
         stream = _filter(stream, call, node, _previous(steps), seek=at == anchor)
-    if hops and not _exactness(filters.of(calls[anchor]), own):
+    if hops and _exactness(filters.of(calls[anchor]), own) == _VAGUE:
         stream = stream.joined(where=_from_named_edge(stream, hops[0], start, own))
 
     distinct = _all_differ([step.edge.sql for step in steps], [step.certain for step in steps])
@@ -103,18 +104,16 @@ def _read(program: Program, chain: syntax.Chain) -> tuple[list[syntax.Call], lis
 
 def _exactness(given: filters.Given, own: set[str]) -> int:
     if given is None or own & syntax.mentions(given):
-        return 0
-    return (
-        2
-        if filters.names_elements(given)
-        else int(not all(isinstance(t, syntax.Schema) for t in filters.conjuncts(given)))
-    )
+        return _VAGUE
+    if filters.names_elements(given):
+        return _NAMED
+    return _VAGUE if all(isinstance(test, syntax.Schema) for test in filters.conjuncts(given)) else _FILTERED
 
 
 def _from_named_edge(stream: Stream, hop: _Hop, start: Value, own: set[str]) -> list[str]:
     """Where only the first edge is named, the search starts from its ends."""
     given = filters.of(hop.call)
-    if _exactness(given, own) < 2 or not hop.fewest:
+    if _exactness(given, own) != _NAMED or not hop.fewest:
         return []
     edge = filters.row_of(stream.program, "edge", None)
     where = balanced("AND", filters.conditions(Compiler(stream.program, stream.aliases), edge, given, seek=True))

@@ -7,9 +7,9 @@ from graphalgo.engine import clauses, feeds
 from graphalgo.engine.commands import Command, command_of
 from graphalgo.engine.context import Context
 from graphalgo.engine.per_row import each_row
-from graphalgo.engine.queries import searched
 from graphalgo.engine.returns import Returned, returned, united
 from graphalgo.engine.scope import Scope
+from graphalgo.engine.searches import searched
 from graphalgo.engine.stages import crossed
 from graphalgo.engine.streams import Stream
 from graphalgo.engine.values import Record
@@ -61,7 +61,7 @@ def _chain(scope: Scope, chain: syntax.Chain, later: Sequence[syntax.Clause]) ->
         raise QueryError(f"{chain.command.name.name}() is a statement of its own; end the one before with return or ;")
     if chain.command.key == "find" and not chain.aliases:
         chain = replace(chain, aliases=(syntax.Name(chain.methods[0].key, at=chain.at),))
-    stream = scope.take(reads(chain))
+    stream = scope.take(alias_readers(chain))
     scope.define(*(link.alias for link in (chain.command, *chain.methods)), *chain.aliases)
     if command.role == "search":
         scope.put(searched(stream, chain, command.function))
@@ -72,7 +72,7 @@ def _chain(scope: Scope, chain: syntax.Chain, later: Sequence[syntax.Clause]) ->
         _algorithm(scope, stream, chain, command)
 
 
-def reads(chain: syntax.Chain) -> syntax.Node:
+def alias_readers(chain: syntax.Chain) -> syntax.Node:
     """The part of a chain that may mention aliases: all but an algorithm's name and a direction."""
     links = chain.methods if chain.command.key == "algo" else (chain.command, *chain.methods)
     return syntax.ListOf(tuple(link for link in links if link.key != "direction"), at=chain.at)
@@ -80,7 +80,7 @@ def reads(chain: syntax.Chain) -> syntax.Node:
 
 def at_row(row: Stream, chain: syntax.Chain) -> Context:
     """The context for a command that reads aliases as it runs. Whatever it may read is asked for now."""
-    used = {name: row.aliases[name] for name in sorted(syntax.mentions(reads(chain))) if name in row.aliases}
+    used = {name: row.aliases[name] for name in sorted(syntax.mentions(alias_readers(chain))) if name in row.aliases}
     for make in used.values():
         if isinstance(found := make(), Record):
             for name in found.names:

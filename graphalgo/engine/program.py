@@ -58,7 +58,7 @@ class Program:
             return self.constant(None if result != result else result, None if kind == ANY else kind)
         if len(arguments) > _MOST_ARGUMENTS:
             starts = range(0, len(arguments), _MOST_ARGUMENTS)
-            parts = [self.python(listed, arguments[start:][:_MOST_ARGUMENTS], list_of(ANY)) for start in starts]
+            parts = [self.python(list_from, arguments[start:][:_MOST_ARGUMENTS], list_of(ANY)) for start in starts]
             return self.python(lambda *lists: function(*itertools.chain(*lists)), parts, kind, at)
         constants = [argument.known[0] if argument.known else None for argument in arguments]
         varying = [(place, _decoder(argument.type)) for place, argument in enumerate(arguments) if not argument.known]
@@ -89,5 +89,5 @@ def decoded(kind: Type, cells: Iterable[Any]) -> list[Any]:
     return [None if cell is None else decode(cell) for cell in cells] if decode else list(cells)
 
 
-def listed(*values: object) -> list[object]:
+def list_from(*values: object) -> list[object]:
     return list(values)

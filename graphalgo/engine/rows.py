@@ -1,8 +1,7 @@
 """Rows that a command makes in Python."""
 
-import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from graphalgo.engine.tables import Batch
 from graphalgo.store.types import PropertyType
@@ -16,10 +15,3 @@ class Rows:
     make: Callable[[Sequence[str], slice], Iterable[Batch]]  # the columns of these names, for these of the rows
     shown: Sequence[str] = ()  # the columns of a bare `return alias`, if not all
     bare: bool = False  # a row is the value of its one column
-
-    def within(self, outer: slice) -> "Rows":
-        def make(names: Sequence[str], inner: slice) -> Iterable[Batch]:
-            both = range(sys.maxsize)[outer][inner]
-            return self.make(names, slice(both.start, both.stop))
-
-        return replace(self, make=make)

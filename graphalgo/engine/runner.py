@@ -14,7 +14,7 @@ from graphalgo.algorithms.embedding import check_cluster, embed
 from graphalgo.algorithms.interface import EMBEDDING
 from graphalgo.engine import machine
 from graphalgo.engine.context import Context
-from graphalgo.engine.nodes import NodeReader
+from graphalgo.engine.node_reader import NodeReader
 from graphalgo.engine.projection import Part, Projection, default_weight_notices, project, rows_of
 from graphalgo.errors import AlgorithmError, Error, ParameterError, counted, quoted
 from graphalgo.kernels.spool import Vectors

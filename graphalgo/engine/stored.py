@@ -29,7 +29,7 @@ def vectors(session: Session, catalog: Catalog, named: Named) -> StoredVectors:
             raise ParameterError(f"{properties[0]} is one number; a vector needs two or more", named.parameter)
         return _kept(session, catalog, "vectors", properties, lambda uuids: _from_numbers(session.store, terms))
     for found in properties:
-        if found.type.family not in ("string", "list") or "string" in found.type.name.removeprefix("string"):
+        if not (found.type.family == "string" or (found.type.item and found.type.item.family == "number")):
             raise ParameterError(f"{found} is a {found.type.name}, which holds no vector", named.parameter)
     return _kept(session, catalog, "vectors", properties, lambda uuids: _from_lists(session.store, properties, uuids))
 
@@ -38,7 +38,7 @@ def labels(session: Session, catalog: Catalog, named: Named) -> tuple[list[Any],
     """With their type. Call inside a transaction."""
     properties = properties_named(catalog, "node", named)
     for found in properties:
-        if found.spells_vectors or found.type.name == "float[]":
+        if found.holds_vectors:
             raise ParameterError(f"{found} holds vectors, not labels", named.parameter)
 
     def read(uuids: NDArray[np.int64]) -> list[Any]:
@@ -65,7 +65,7 @@ def _kept(
 
 
 def _the_embedding(catalog: Catalog, parameter: str) -> list[Property]:
-    found = [one for one in catalog.properties("node") if one.spells_vectors or one.type.name == "float[]"]
+    found = [one for one in catalog.properties("node") if one.holds_vectors]
     if len(names := dict.fromkeys(one.name for one in found)) == 1:
         return found
     if names:

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from graphalgo.engine import filters
 from graphalgo.engine.arguments import arguments, evaluate, kind_of, one_alias, refuse_alias
-from graphalgo.engine.expressions import Compiler, reads
+from graphalgo.engine.expressions import Compiler, depends_on
 from graphalgo.engine.fields import all_properties, as_time
 from graphalgo.engine.find import find
 from graphalgo.engine.program import Program, decoded
-from graphalgo.engine.queries import searched
 from graphalgo.engine.scope import Scope
+from graphalgo.engine.searches import searched
 from graphalgo.engine.streams import JOIN, Draft, Row, Stream
 from graphalgo.engine.values import Type, Value
 from graphalgo.errors import DataError, QueryError, counted, located, quoted
@@ -66,21 +66,25 @@ def deletion(nodes: int, edges: int) -> str:
 def _chosen(scope: Scope, stream: Stream, chain: syntax.Chain) -> tuple[Stream, Value]:
     methods = tuple(method for method in chain.methods if method.key != "set")
     search = replace(chain, methods=methods, aliases=(syntax.Name(one_alias(chain)),))
-    _refuse_blind_filter(scope.compiler(stream), methods[0])
-    stream = scope.pin(searched(stream, search, find))
+    stream = scope.pin(searched(stream, search, _find_to_change))
+    return stream, _element(stream, chain)
+
+
+def _element(stream: Stream, chain: syntax.Chain) -> Value:
     element = stream.aliases[one_alias(chain)]()
     assert isinstance(element, Value)
-    return stream, element
+    return element
 
 
-def _refuse_blind_filter(compiler: Compiler, method: syntax.Call) -> None:
+def _find_to_change(stream: Stream, chain: syntax.Chain) -> Stream:
     """A filter that does not look at the element lets every one through, which is seldom what a change means."""
-    program, kind = compiler.program, kind_of(method)
-    element = filters.row_of(program, kind, None)
-    tests = [test for test in filters.conjuncts(filters.of(method)) if test.text.lower() not in ("true", "@*")]
-    blind = [test for test in tests if not reads(replace(compiler, this=element).condition(test), element)]
+    found, method = find(stream, chain), chain.methods[0]
+    kind, element = kind_of(method), _element(found, chain)
+    compiled = zip(filters.conjuncts(filters.of(method)), found.conditions[len(stream.conditions) :], strict=False)
+    tests = [(test, sql) for test, sql in compiled if test.text.lower() not in ("true", "@*")]
+    blind = [test for test, sql in tests if not depends_on(sql, element)]
     for test in blind:
-        if both := syntax.mentions(test) & compiler.aliases.keys() & set(all_properties(program, element.type)):
+        if both := syntax.mentions(test) & stream.aliases.keys() & set(all_properties(stream.program, Type(kind))):
             name = min(both)
             raise QueryError(f"{quoted(name)} is the alias here; for the property, write this.{name}", test.at)
     if blind and len(blind) == len(tests):
@@ -89,6 +93,7 @@ def _refuse_blind_filter(compiler: Compiler, method: syntax.Call) -> None:
             f" write {method.key}(alias) or {method.key}({{_uuid == ...}})",
             blind[0].at,
         )
+    return found
 
 
 def _values(compiler: Compiler, kind: Kind, given: syntax.Expression) -> dict[syntax.Name, Value]:

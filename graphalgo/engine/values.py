@@ -10,7 +10,7 @@ import numbers
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -19,6 +19,7 @@ from graphalgo.engine.equality import Indexed
 from graphalgo.errors import DataError, quoted
 from graphalgo.language import syntax
 from graphalgo.parameters import is_list
+from graphalgo.store.catalog import Kind
 from graphalgo.store.types import TYPES, PropertyType
 
 _PACKED = ("list", "map", "path", "any")
@@ -48,6 +49,10 @@ class Type:
     @property
     def is_element(self) -> bool:
         return self.family in ("node", "edge")
+
+    @property
+    def element_kind(self) -> Kind:
+        return cast(Kind, self.family)
 
     @property
     def is_set(self) -> bool:

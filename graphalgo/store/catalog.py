@@ -63,6 +63,10 @@ class Property:
     def spells_vectors(self) -> bool:
         return self.type.name == "string" and (self.apart or self.computed)
 
+    @property
+    def holds_vectors(self) -> bool:
+        return self.spells_vectors or self.type.name == "float[]"
+
     def sql(self, alias: str) -> str:
         """The value for the element whose row has this SQL alias."""
         if self.apart:

@@ -12,7 +12,6 @@ if TYPE_CHECKING:
     from graphalgo import Parameter, SchemaOutline, Token
 
 FILE_KEYS = ("file", "filename")
-_SYSTEM = {"node": ("_id", "_uuid"), "edge": ("_uuid", "_from", "_to", "_from_uuid", "_to_uuid")}
 _PLAIN_NAME = re.compile(r"[^\W\d]\w*")
 
 
@@ -134,8 +133,9 @@ class Suggester:
                 for name, type_ in schema.properties.items():
                     yield Suggestion(name, f"{type_} on @{schema.name}", _name(name))
         if system and not only:
-            names = _SYSTEM.get(kind) or [name for names in _SYSTEM.values() for name in names]
-            yield from (Suggestion(name, "system property") for name in names)
+            for owner, names in self._vocabulary.system_properties.items():
+                if kind in ("", owner):
+                    yield from (Suggestion(name, "system property") for name in names)
 
 
 def _name(name: str) -> str:

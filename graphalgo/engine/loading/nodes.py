@@ -30,9 +30,8 @@ class NodeLoader(Loader):
             if name not in names and found.count:
                 raise ParameterError(unknown("column", name, names), "collect")
         self.added = 0
-        self._collected = {column.name for column in found.columns if not element_type(column.type)} & {
-            *options.collect
-        }
+        scalars = {column.name for column in found.columns if not element_type(column.type)}
+        self._collected = scalars.intersection(options.collect)
         self._nodes = Directory(store)
         self._default = self.catalog.schema("node", DEFAULT_SCHEMA)
         self._seen = np.zeros(0, bool)  # which nodes have had a row, and below, a value for each property
