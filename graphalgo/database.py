@@ -18,7 +18,7 @@ from graphalgo.language import syntax
 from graphalgo.language.parser import parse
 from graphalgo.result import Result, RowStream
 from graphalgo.store.connection import MEMORY
-from graphalgo.store.migrate import open_store
+from graphalgo.store.migrate import open_store, remove_if_unused
 from graphalgo.store.scratch import Scratch
 
 if TYPE_CHECKING:
@@ -85,6 +85,11 @@ class Database:
     def close(self) -> None:
         self._session.kept.clear()
         self._session.store.close()
+
+    def abandon(self) -> None:
+        """Close, and remove the file if no connection has ever put anything in it."""
+        remove_if_unused(self._session.store)
+        self.close()
 
     def execute(self, script: Script, /, **parameters: object) -> Iterator[Output]:
         """Run one statement for each step of the iteration. Read its tables before taking the next."""

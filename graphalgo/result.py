@@ -42,7 +42,7 @@ class Table(Sequence[Row]):
         rows = range(len(self))[index]
         if isinstance(rows, range):
             return [self[row] for row in rows]
-        return {name: plain(column[rows]) for name, column in self._data.items()}
+        return {name: _without_numpy(column[rows]) for name, column in self._data.items()}
 
     def __repr__(self) -> str:
         return self._text(titled=False)
@@ -113,8 +113,13 @@ class Result(Table):
 
     def __init__(self, tables: Sequence[LazyTable], notices: Sequence[str]) -> None:
         super().__init__(tables[0] if tables else LazyTable("", (), []))
-        self.tables: list[Table] = [self, *map(Table, tables[1:])] if tables else []
+        self._later = list(map(Table, tables[1:]))
         self.notices = list(notices)
+
+    @property
+    def tables(self) -> list[Table]:
+        """Made anew, since a result that held itself would keep its vectors until Python next looked for garbage."""
+        return [self, *self._later] if self.columns else []
 
     def __repr__(self) -> str:
         tables = "\n\n".join(table._text(titled=len(self.tables) > 1) for table in self.tables)
@@ -133,7 +138,7 @@ class RowStream(Iterator[Row]):
     def __init__(self, tables: Sequence[LazyTable], notices: Sequence[str]) -> None:
         self.columns, self.notices = list(tables[0].columns) if tables else [], list(notices)
         self._rows = (
-            dict(zip(table.columns, map(plain, row), strict=True)) for table in tables for row in table.rows()
+            dict(zip(table.columns, map(_without_numpy, row), strict=True)) for table in tables for row in table.rows()
         )
 
     def __next__(self) -> Row:
@@ -149,13 +154,12 @@ class RowStream(Iterator[Row]):
         self._rows.close()
 
 
-def plain(value: Any) -> Any:
-    """The value with nothing of numpy's in it."""
+def _without_numpy(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+        return {key: _without_numpy(item) for key, item in value.items()}
+    return [_without_numpy(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def _joined(parts: Sequence[Any]) -> Any:

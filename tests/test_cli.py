@@ -11,6 +11,8 @@ from pathlib import Path
 import pytest
 from support import COMMAND, ROOT, graph, read_vectors, ring, run, write
 
+import graphalgo
+
 AWKWARD = ["a,b", 'say "hi"', "two\nlines", "東京", "\x1b[2J", "=SUM(A1)", "-1"]
 
 
@@ -23,6 +25,9 @@ def test_embed():
 
 def test_load_gives_each_file_its_options_and_is_all_or_nothing():
     edges, nodes = write("a b"), write("id,label\na,x\na,y", "nodes.csv")
+    assert run("load", "g.db", "--edges", edges, "--nodes", nodes).returncode == 1
+    assert not list(Path().glob("g.db*"))
+    graphalgo.connect("g.db").close()
     assert run("load", "g.db", "--edges", edges, "--nodes", nodes).returncode == 1
     assert run("query", "g.db", "find().nodes() return nodes", "--format", "json").stdout == "[]\n"
     assert (

@@ -1,5 +1,7 @@
 """Results on a screen and in a notebook."""
 
+import io
+import json
 import random
 from xml.etree import ElementTree
 
@@ -8,9 +10,12 @@ import pytest
 from rich.cells import cell_len
 from support import graph, ring
 
+import graphalgo
 from graphalgo import LazyTable
+from graphalgo.cli.output import FORMATS, Printer
 from graphalgo.display.fitted import Fitted
 from graphalgo.display.values import as_json
+from graphalgo.errors import printable
 
 VALUES = [None, 7, -1.5e-7, "", "東京" * 40, "a\nb\x1b", "x" * 5000, [1, [2]], list(range(99)), {"k": "v" * 50}]
 VALUES.append(np.ones(128, np.float32))
@@ -86,3 +91,31 @@ def test_a_path_shows_as_its_route():
     db = graph("a b / c b")
     assert "\na -> b <- c\n" in repr(db.query("n({_id == 'a'}).e()[2].n() as p return p"))
     assert '{"nodes":[1],"edges":[]}' in repr(db.query("return [{nodes: [1], edges: []}][0] as m"))
+
+
+class Screen(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.mark.parametrize("text", ["a'b\"c", '"); DROP TABLE nodes; --', "<b>&amp;[red]", "\x1b]0;x\x07\x9b2J\u202e"])
+def test_ids_and_names_stay_text_in_every_output(db, monkeypatch, text):
+    monkeypatch.setenv("NO_COLOR", "1")
+    db.query("create().node_schema($t).node_property($t, $t, 'string', $t)", t=text)
+    db.query("insert().into($t).nodes($node)", t=text, node={"_id": text, text: text})
+    statement = f"find().nodes() as n return n{{*}}; return 1 as `{text}`; show().schema().property()"
+    nodes = db.query("find().nodes() as n return n{*}")
+    assert list(nodes) == [{"_uuid": 1, "_id": text, "_schema": text, text: text}]
+    cells = ElementTree.fromstring(nodes._repr_html_()).iter("td")
+    assert [cell.text for cell in cells] == ["1", *[printable(text)] * 3]
+
+    shown = [repr(nodes), repr(db.query(statement))]
+    for format_ in FORMATS:
+        Printer(format_, screen := Screen()).run(db, graphalgo.Script(statement))
+        shown.append(screen.getvalue())
+    assert json.loads(shown[-1].splitlines()[0]) == nodes[0]
+    for mistake in "insert().into($t).nodes({_id: $t})", "create().node_schema($t)", f"return `{text}`":
+        with pytest.raises(graphalgo.Error) as raised:
+            db.query(mistake, t=text)
+        shown.append(str(raised.value))
+    assert "".join("".join(shown).split()).isprintable()

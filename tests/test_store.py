@@ -120,12 +120,13 @@ def test_a_writer_waits_for_another():
     assert ids_of(db) == ["a", "b", "first", "second"]
 
 
-def test_a_dropped_stream_frees_the_file():
-    db = graph(" / ".join(f"{i} {i + 1}" for i in range(1000)), path="g.db")
-    rows = db.stream("find().nodes() as n return n")
-    assert next(rows)["_id"] == "0"
-    del rows
-    sqlite3.connect("g.db", timeout=0).executescript("BEGIN EXCLUSIVE; COMMIT")
+@pytest.mark.parametrize("change", ["insert().into(@default).nodes({})", "create().edge_schema('a')"])
+def test_abandoning_a_file_spares_what_another_connection_put_in_it(change):
+    db = graphalgo.connect("g.db")
+    with graphalgo.connect("g.db") as other:
+        other.query(change)
+    db.abandon()
+    assert Path("g.db").exists()
 
 
 def test_a_stream_does_not_see_writes_made_while_it_is_read():

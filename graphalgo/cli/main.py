@@ -89,11 +89,14 @@ def load(db: str, edges: str | None, nodes: str | None, options: str | None) -> 
     if edges is None and nodes is None:
         raise click.UsageError("give --edges, --nodes or both")
     _check_inputs(edges, nodes)
-    for file in edges, nodes:  # a typo should leave no empty database
-        if file and file != "-" and not os.path.lexists(file):
-            raise graphalgo.DataError(f"{printable(file)}: cannot be read: there is no such file")
+    is_new = not os.path.lexists(db)
     with connect(db) as database:
-        _load(database, edges, nodes, options)
+        try:
+            _load(database, edges, nodes, options)
+        except BaseException:
+            if is_new:
+                database.abandon()
+            raise
 
 
 @cli.command()

@@ -1,12 +1,14 @@
-"""Opens a graph file and brings it to the current format.
+"""Opens a graph file, or makes one, and brings it to the current format.
 
 `storage/NNN_name.sql` takes a file from format NNN - 1 to NNN; a new file starts at 0.
 """
 
+from contextlib import suppress
 from functools import cache
 from importlib.resources import files
 
 from graphalgo.errors import StoreError
+from graphalgo.store.catalog import KINDS
 from graphalgo.store.connection import Store
 
 APPLICATION_ID = int.from_bytes(b"galg")
@@ -23,6 +25,13 @@ def open_store(path: str, *, create: bool = True) -> Store:
         store.close()
         raise
     return store
+
+
+def remove_if_unused(store: Store) -> None:
+    """Remove the file if nothing was ever put in it. Under the write lock, so no other program's work goes with it."""
+    with suppress(StoreError, OSError), store.impatient(True), store.transaction(write=True):
+        if store.path and dict(store.rows("SELECT name, seq FROM sqlite_sequence")) == {"schemas": len(KINDS)}:
+            store.path.unlink()
 
 
 @cache

@@ -1,0 +1,85 @@
+"""What streams and results hold, and what they show while the graph changes."""
+
+import gc
+import sqlite3
+import weakref
+
+import pytest
+from support import graph, ring
+
+from graphalgo.engine.runner import Run
+
+EMBEDDING = "algo(fastRP).params({dimension: 2}).stream() as e"
+
+
+@pytest.fixture
+def no_collector():
+    gc.disable()
+    yield
+    gc.enable()
+
+
+@pytest.fixture
+def matrices(monkeypatch):
+    """A weak reference to each embedding that is computed."""
+    made, compute = [], Run.vectors
+
+    def watched(run):
+        made.append(weakref.ref(vectors := compute(run)))
+        return vectors
+
+    monkeypatch.setattr(Run, "vectors", watched)
+    return made
+
+
+@pytest.mark.usefixtures("no_collector")
+@pytest.mark.parametrize("closed", [False, True])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "find().nodes() as n return n",
+        "find().nodes() as n optional n(n).e().n(as m) return n, m",
+        "find().nodes() as a find().edges() as b return [a._id, b._from]",
+        "find().nodes() as n return n._id as x union find().edges() as e return e._to as x",
+        f"{EMBEDDING} return e",
+        f"{EMBEDDING} find().nodes(e) as n return n._id, e.embedding_result",
+        f"{EMBEDDING} order by e._id find().nodes(e) as n return n._id, e.embedding_result",
+    ],
+)
+def test_a_stream_that_is_left_half_way_frees_what_it_held(matrices, text, closed):
+    db = graph(ring(3000), path="g.db")
+    rows = db.stream(text)
+    next(rows)
+    if closed:
+        rows.close()
+    else:
+        del rows
+    sqlite3.connect("g.db", timeout=0).executescript("BEGIN EXCLUSIVE; COMMIT")
+    store = db._session.store
+    scratch = store.rows("SELECT name FROM scratch.sqlite_schema")
+    assert not any(store.rows(f"SELECT 1 FROM scratch.{table}") for (table,) in scratch)
+    assert [matrix() for matrix in matrices] == [None] * (EMBEDDING in text)
+
+
+@pytest.mark.usefixtures("no_collector")
+def test_a_dropped_result_frees_its_vectors(matrices):
+    result = graph(ring(10)).algo("fastRP").run()
+    assert result.tables == [result]
+    del result
+    assert [matrix() for matrix in matrices] == [None]
+
+
+def test_rows_keep_to_their_nodes_when_another_program_changes_them_during_training(monkeypatch):
+    db, compute = graph("a b / b c / c d / b d", path="g.db"), Run.vectors
+    db.query("create().node_property(@default, 'v', 'float[]')")
+    expected = {row["_id"]: row["embedding_result"] for row in db.query(f"{EMBEDDING} return e{{*}}")}
+
+    def meddling(run):
+        with sqlite3.connect("g.db", timeout=0) as other:
+            other.executescript("DELETE FROM nodes WHERE _id IN ('a', 'd'); INSERT INTO nodes (_id) VALUES ('d')")
+        return compute(run)
+
+    monkeypatch.setattr(Run, "vectors", meddling)
+    db.query(f"{EMBEDDING} update().nodes(e).set({{v: e.embedding_result}})")
+    stored = {row["_id"]: row["v"] for row in db.query("find().nodes() as n return n{v}")}
+    assert stored == {"b": expected["b"], "c": expected["c"], "d": None}
