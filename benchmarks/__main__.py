@@ -7,9 +7,11 @@ from pathlib import Path
 from benchmarks import (
     alone,
     cluster,
+    everywhere,
     factorisation,
     files,
     interactive,
+    interfaces,
     machines,
     peers,
     programs,
@@ -25,6 +27,7 @@ def main():
     jobs += factorisation.JOBS
     jobs += walking.node2vec, walking.walks, walking.depth, walking.fastrp
     jobs += (machines.cores, *files.JOBS, *queries.JOBS, *using.JOBS, *interactive.JOBS, *cluster.JOBS)
+    jobs += everywhere.JOBS
     benchmarks = {job.__name__: job for job in jobs}
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(benchmarks)}; none runs all")
@@ -37,12 +40,16 @@ def main():
     parser.add_argument("--faiss", type=Path, help="a Python that has faiss-cpu and scikit-learn")
     parser.add_argument("--litecli", type=Path, help="the litecli command")
     parser.add_argument("--large", type=Path, help="a folder with edges.tsv and labels.tsv of a large graph")
+    parser.add_argument("--gensim", type=Path, help="a Python that has gensim")
+    parser.add_argument("--graph", nargs="+", choices=everywhere.NODES, help="for `everywhere`; left out, all")
+    parser.add_argument("--interface", nargs="+", choices=interfaces.INTERFACES, help="the same")
     options = parser.parse_args()
     if set(options.names) - set(benchmarks):
         parser.error(f"choose from {', '.join(benchmarks)}")
-    if not BLOG.folder.exists() and not (
-        options.names and set(options.names) <= {"startup", "prompt", "changing", "nearest", "k_means"}
-    ):
+    needs_no_data = {"startup", "prompt", "changing", "nearest", "k_means", "writing"}
+    if options.graph and "cnr2000" not in options.graph:
+        needs_no_data.add("everywhere")
+    if not BLOG.folder.exists() and not set(options.names or benchmarks) <= needs_no_data:
         parser.error(f"{BLOG.folder} is missing; set GRAPHALGO_DATA to the folder of labelled graphs")
     for name in options.names or benchmarks:
         print(f"\n## {name}\n\n{benchmarks[name].__doc__}\n")

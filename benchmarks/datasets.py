@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.csv
 
 from graphalgo.graph import CSR
 
@@ -86,6 +88,16 @@ class Dataset:
 
     def _file(self, name):
         return next(self.folder.glob(f"{name}.tsv*"))
+
+
+def write_power_law(path, nodes):
+    """A file of three weighted edges a node. Each node has one, the other ends favour hubs, and ids tell nothing."""
+    rng = np.random.default_rng(0)
+    drawn = (nodes * rng.random(5 * nodes) ** 3).astype(np.int64)
+    ends = rng.permutation(nodes)[np.concatenate([np.arange(nodes), drawn]).reshape(2, -1)]
+    table = pa.table([*rng.permutation(ends, axis=1), rng.integers(1, 4, 3 * nodes)], ["_from", "_to", "weight"])
+    pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(delimiter="\t"))
+    return path
 
 
 def by_id(result):

@@ -1,28 +1,24 @@
 """What a person waits for: the shell's prompt, and a map."""
 
-import os
 import time
 from statistics import median
 
 import numpy as np
-import pexpect
 
 import graphalgo
 from benchmarks.datasets import DATA, Dataset
+from benchmarks.interfaces import LISTENING, terminal
 from benchmarks.programs import GRAPHALGO, measure
 from benchmarks.report import header, row
 
 STARTS, NEIGHBOURS, SCORED_NODES, MOST_FOR_TSNE = 15, 10, 2000, 20_000
-_LISTENING = "\x1b[?2004h"  # prompt_toolkit turns bracketed paste on as it draws
 
 
 def _start(command, prompt, statement, folder):
     """Seconds until the prompt is drawn, until a key typed then is shown, and until a first answer."""
-    environment = os.environ | {"TERM": "xterm", "PROMPT_TOOLKIT_NO_CPR": "1", "XDG_CONFIG_HOME": str(folder)}
     started = time.perf_counter()
-    with pexpect.spawn(str(command[0]), [*map(str, command[1:])], env=environment, encoding="utf-8") as shell:
-        shell.delaybeforesend = None
-        shell.expect_exact(_LISTENING)
+    with terminal(command, folder) as shell:
+        shell.expect_exact(LISTENING)
         times = []
         for keys, awaited in ("", prompt), (statement, "271828"), ("\r", "543656"):
             shell.send(keys)
