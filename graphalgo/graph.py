@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 WEIGHT = "weight"  # the edge property that loading fills, and that algorithms read unless told otherwise
+
+T = TypeVar("T", bound=np.generic)
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,10 @@ class CSR:
         """Which nodes have an edge."""
         return np.diff(self.indptr) > 0
 
+    @property
+    def connected_count(self) -> int:
+        return int(np.count_nonzero(self.connected))
+
     @cached_property
     def degrees(self) -> NDArray[np.float64]:
         """The summed weight of each node's edges."""
@@ -68,6 +74,16 @@ class CSR:
     def weighted(self) -> bool:
         """Whether the edges differ in weight."""
         return bool(len(self.weights) and self.weights.min() < self.weights.max())
+
+    def to_scipy(self) -> Any:
+        """A `csr_array` that shares the weights."""
+        from scipy.sparse import csr_array
+
+        return csr_array((self.weights, self.indices, self.indptr), shape=(self.n, self.n))
+
+    def per_entry(self, of_nodes: NDArray[T]) -> NDArray[T]:
+        """Each node's value, once for each entry in its row."""
+        return np.repeat(of_nodes, np.diff(self.indptr))
 
     def per_node(self, combine: np.ufunc) -> NDArray[np.float64]:
         """The weights of each node's edges, combined; 0 if it has none."""

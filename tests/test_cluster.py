@@ -21,7 +21,8 @@ from graphalgo.algorithms import CSR
 from graphalgo.algorithms.line import LINE
 from graphalgo.algorithms.netsmf import NETSMF
 from graphalgo.cluster import connection, local, remote, workers_for
-from graphalgo.kernels import corpus, groups, skipgram, spool, team
+from graphalgo.kernels import spool, team
+from graphalgo.kernels.skipgram import corpus, groups, trainer
 from graphalgo.kernels.spool import Spool
 
 NETWORK = communities(6000)
@@ -150,7 +151,7 @@ def test_progress_rises_to_the_end(cluster, algorithm, params):
 
 
 def test_the_scheduler_forgets_steps_that_are_secure(cluster, monkeypatch):
-    monkeypatch.setattr(skipgram, "_LONGEST_LEG", 3)
+    monkeypatch.setattr(trainer, "_LONGEST_LEG", 3)
 
     def meetings(dask_scheduler):
         return sum(key.startswith("graphalgo_meet-") for key in dask_scheduler.tasks)

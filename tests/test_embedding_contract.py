@@ -15,6 +15,7 @@ from itertools import combinations, pairwise, product
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 from support import COMMAND, cliques, cosine, embed, graph, ids_of, read_vectors, ring, run, same, write
 
@@ -23,14 +24,14 @@ from graphalgo.engine import machine
 
 ENTRIES = distribution("graphalgo").entry_points.select(group="graphalgo.algorithms")
 BUILT_IN = [entry.name for entry in ENTRIES if entry.load().embeds]
-# Parameters under which a run on a ring of 8,000 nodes takes far more than a second.
+# Parameters under which a run on a ring of 8,000 nodes takes far more than a second of processor time.
 ENDLESS = {
-    "line": "{samples: 1000000000000}",
+    "line": "{samples: 1000000000000, threads: 2}",
     "netmf": "{rank: 0, window: 1000, threads: 1}",
-    "netsmf": "{samples: 1000000000000}",
-    "deepwalk": "{walk_num: 1000000000}",
-    "node2vec": "{walk_num: 1000, loop_num: 100000, p: 2}",
-    "fastRP": f"{{dimension: 4096, iterationWeights: {[1] * 1000}}}",
+    "netsmf": "{samples: 1000000000000, threads: 2}",
+    "deepwalk": "{walk_num: 1000000000, threads: 2}",
+    "node2vec": "{walk_num: 1000, loop_num: 100000, p: 2, threads: 2}",
+    "fastRP": f"{{dimension: 4096, iterationWeights: {[1] * 1000}, threads: 2}}",
 }
 TRIANGLES = "a b{0} / b c{0} / c a{0} / x y{0} / y z{0} / z x{0}"
 
@@ -214,7 +215,15 @@ def test_the_defaults_find_structure(algorithm):
     assert np.mean(inside) > np.mean(across) + 0.3
 
 
-def test_ctrl_c_stops_within_a_second_and_changes_nothing(algorithm):
+def compute_for(process, seconds):
+    """Until it ends or has had so much more of a processor. Unlike the clock, that stands still on a busy machine."""
+    watched = psutil.Process(process.pid)
+    enough = watched.cpu_times().user + seconds
+    while process.poll() is None and watched.cpu_times().user < enough:
+        time.sleep(0.01)
+
+
+def test_ctrl_c_stops_the_work_and_changes_nothing(algorithm):
     db = graph("a b / b c", path="g.db")
     db.algo(algorithm).params(dimension=4).write(file={"filename": "v.csv"}, db={"property": "v"})
     before = Path("v.csv").read_bytes(), list(db.query("find().nodes() as n return n{*}"))
@@ -226,9 +235,10 @@ def test_ctrl_c_stops_within_a_second_and_changes_nothing(algorithm):
     with subprocess.Popen([*COMMAND, "query", "g.db", statement], stderr=subprocess.PIPE, text=True) as process:
         try:
             assert "1 node" in process.stderr.readline()
-            time.sleep(1)
+            compute_for(process, 1)
             process.send_signal(signal.SIGINT)
-            assert process.wait(1) == 130
+            compute_for(process, 2)
+            assert process.returncode == 130
         finally:
             process.kill()
         assert "Traceback" not in process.stderr.read()

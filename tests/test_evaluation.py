@@ -11,7 +11,7 @@ import graphalgo
 from benchmarks.datasets import Dataset
 from benchmarks.using import folded
 from graphalgo.algorithms import predict_links
-from graphalgo.kernels.overlaps import count_common
+from graphalgo.kernels.search.overlaps import count_common
 
 
 def column(db, name):

@@ -16,9 +16,10 @@ from benchmarks.datasets import Dataset
 from graphalgo.algorithms.netmf import NETMF
 from graphalgo.algorithms.netsmf import NETSMF
 from graphalgo.engine import machine
-from graphalgo.kernels import sparsifier, svd, tall, team
+from graphalgo.kernels import team
+from graphalgo.kernels.factors import sparsifier, svd, tall
+from graphalgo.kernels.factors.propagation import propagate
 from graphalgo.kernels.panels import panel
-from graphalgo.kernels.propagation import propagate
 from graphalgo.kernels.team import Team
 from graphalgo.kernels.workers import Workers
 

@@ -12,11 +12,12 @@ from scipy.stats import chisquare
 from support import ROOT, adjacency, random_graph
 
 from graphalgo.graph import CSR
-from graphalgo.kernels import cells, meetings, skipgram, steps, tape, turns
 from graphalgo.kernels.panels import panel
 from graphalgo.kernels.sampling import alias_tables
-from graphalgo.kernels.schedule import Lesson, Start
 from graphalgo.kernels.simd import LANES
+from graphalgo.kernels.skipgram import cells, gradients, meetings, tape, turns
+from graphalgo.kernels.skipgram.schedule import Lesson, Start
+from graphalgo.kernels.skipgram.trainer import Trainer, make_plan
 from graphalgo.kernels.workers import Workers
 
 RATE = 0.3
@@ -24,12 +25,12 @@ RATE = 0.3
 
 @njit
 def attract(addresses, count, width, scratch):
-    steps.attract(addresses, 0, count, 0, width, RATE, scratch)
+    gradients.attract(addresses, 0, count, 0, width, RATE, scratch)
 
 
 @njit
 def repel(addresses, count, width, scratch, baseline, means):
-    steps.repel(addresses, 0, count, count, 0, width, RATE, scratch, baseline, means[0], means[1])
+    gradients.repel(addresses, 0, count, count, 0, width, RATE, scratch, baseline, means[0], means[1])
 
 
 @njit
@@ -57,15 +58,19 @@ def stepped(kernel, rows, count, width, scale, *more):
     matrix[:] = np.random.default_rng(width).normal(0, scale / width**0.25, matrix.shape)
     before = matrix.astype(float)
     kernel(
-        matrix.ctypes.data + 4 * width * np.resize(rows, 200), count, width, np.zeros(steps.STEPS, np.float32), *more
+        matrix.ctypes.data + 4 * width * np.resize(rows, 200),
+        count,
+        width,
+        np.zeros(gradients.STEPS, np.float32),
+        *more,
     )
     return before, matrix
 
 
 @pytest.mark.parametrize(("width", "scale"), [(16, 1), (48, 0.1), (128, 1), (128, 6)])
-@pytest.mark.parametrize("count", [1, steps.PAIRS - 3, steps.PAIRS])
+@pytest.mark.parametrize("count", [1, gradients.PAIRS - 3, gradients.PAIRS])
 def test_attract_follows_the_gradient(width, scale, count):
-    rows = np.random.default_rng(count).permutation(64)[: 2 * steps.PAIRS]
+    rows = np.random.default_rng(count).permutation(64)[: 2 * gradients.PAIRS]
     before, after = stepped(attract, rows, count, width, scale)
     expected = before.copy()
     for u, v in rows.reshape(-1, 2)[:count]:
@@ -77,12 +82,12 @@ def test_attract_follows_the_gradient(width, scale, count):
 
 @pytest.mark.parametrize(("width", "scale"), [(16, 1), (48, 0.1), (128, 1), (128, 6)])
 @pytest.mark.parametrize("count", [4, 8, 16])
-@pytest.mark.parametrize("distinct_negatives", [2, steps.SHARED])
+@pytest.mark.parametrize("distinct_negatives", [2, gradients.SHARED])
 @pytest.mark.parametrize("baseline", [0.0, 0.5])
 def test_repel_follows_the_gradient(width, scale, count, distinct_negatives, baseline):
     rng = np.random.default_rng(count)
     rows, means = rng.permutation(64), rng.normal(size=(2, width)).astype(np.float32)
-    members, negatives, old_means = rows[:count], np.resize(rows[-distinct_negatives:], steps.SHARED), means.copy()
+    members, negatives, old_means = rows[:count], np.resize(rows[-distinct_negatives:], gradients.SHARED), means.copy()
     before, after = stepped(repel, np.concatenate([members, negatives]), count, width, scale, baseline, means)
     expected = before.copy()
     for u, n in itertools.product(members, negatives):
@@ -123,7 +128,7 @@ def trained(graph, count, lesson, threads=1, dimension=16, shared=False):
     """The vectors, and the matrices by row."""
     blocks, pairs = dealt(graph, count)
     with Workers(threads) as workers:
-        trainer = skipgram.Trainer(workers, blocks, Start(dimension, 0.03, 1), shared=shared)
+        trainer = Trainer(workers, blocks, Start(dimension, 0.03, 1), shared=shared)
         trainer.train(pairs, lesson, lambda done: None)
         matrices = [matrix[blocks.rows] for matrix in trainer._groups[0].matrices]
         return trainer.finish(), matrices
@@ -132,7 +137,7 @@ def trained(graph, count, lesson, threads=1, dimension=16, shared=False):
 def test_edge_and_negative_frequencies_follow_their_distributions():
     graph, samples = random_graph(40, 90), 400_000
     blocks, pairs = dealt(graph, 4)
-    plan = skipgram.plan(blocks, pairs.shares, Lesson(samples, 5, 0.001, 0.001, 3), 16, shared=False)
+    plan = make_plan(blocks, pairs.shares, Lesson(samples, 5, 0.001, 0.001, 3), 16, shared=False)
     model = tape.Model(0, 1 << 20, plan.width, plan.members, plan.negatives, 0.0, np.zeros((4, 2, 16), np.float32))
     node_of_row = np.argsort(blocks.rows)[1:]
     pulled, pushed = np.zeros((2, graph.n, graph.n))
@@ -179,7 +184,7 @@ def test_training_draws_exactly_the_samples(samples, monkeypatch):
 @pytest.mark.parametrize("samples", [2**32 + 1, 10**15])
 def test_a_plan_counts_beyond_32_bits(samples):
     blocks, pairs = dealt(random_graph(600, 2000), 4)
-    plan = skipgram.plan(blocks, pairs.shares, Lesson(samples, 1000, 0.02, 0.01, 5), 16, shared=False)
+    plan = make_plan(blocks, pairs.shares, Lesson(samples, 1000, 0.02, 0.01, 5), 16, shared=False)
     assert plan.pairs.sum() == samples
 
 

@@ -1,14 +1,17 @@
 """LINE's own parameters, and the quality of its vectors."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from matrices import QUIET, communities
 from support import cliques, cosine, embed, graph, read_vectors, ring, same
 
 import graphalgo
 from benchmarks.datasets import Dataset
-from graphalgo.kernels import corpus, skipgram
+from graphalgo.algorithms.line import Params, line
+from graphalgo.kernels.skipgram import corpus, trainer
 
 COMMON = "dimension: 20, train_total_num: 10, learning_rate: 0.01, min_learning_rate: 0.0001, neg_number: 5, limit: 100"
 
@@ -81,10 +84,20 @@ def test_depth_helps_on_a_sparse_graph(db, data, order):
     assert deep > plain + 1
 
 
+@pytest.mark.parametrize("depth", [1, 2])
+def test_progress_never_falls_back(monkeypatch, depth):
+    monkeypatch.setattr("graphalgo.kernels.team._REPORT_SECONDS", 0)
+    monkeypatch.setattr(trainer, "_PIECE", 1)  # so that the result is copied in many steps
+    heard, params = [], Params(samples=50_000, dimension=8, train_order=3, depth=depth)
+    line(communities(600), params, replace(QUIET, progress=lambda done, total: heard.append(done / total)))
+    assert heard == sorted(heard)
+    assert heard[-1] == 1
+
+
 def test_depth_draws_exactly_the_samples_on_any_threads(monkeypatch):
-    lessons, train = [], skipgram.Trainer.train
+    lessons, train = [], trainer.Trainer.train
     monkeypatch.setattr(corpus, "_FEWEST_PAIRS", 10_000)
-    monkeypatch.setattr(skipgram.Trainer, "train", lambda *given: lessons.append(given[2]) or train(*given))
+    monkeypatch.setattr(trainer.Trainer, "train", lambda *given: lessons.append(given[2]) or train(*given))
     db = graph(ring(1000))
     first = embed(db, depth=3, samples=123_457, dimension=8, threads=1)[0]
     assert sum(lesson.samples for lesson in lessons) == 123_457

@@ -8,7 +8,7 @@ from support import adjacency
 
 from graphalgo.algorithms import CSR
 from graphalgo.algorithms.netmf import Params, netmf
-from graphalgo.kernels import spectrum
+from graphalgo.kernels.factors import eigenpairs
 from graphalgo.kernels.workers import Workers
 
 
@@ -60,7 +60,7 @@ def test_a_rank_that_covers_the_graph_is_exact():
 def test_the_eigenpairs_match_lapack(degree):
     graph = communities(900, degree=degree, spread=0.3)
     with Workers(2) as team:
-        values, vectors = spectrum.top(team, graph, 40, key=0)
+        values, vectors = eigenpairs.top(team, graph, 40, key=0)
     np.testing.assert_allclose(values, np.linalg.eigvalsh(normalised(graph))[-2:-42:-1], atol=2e-3)
     np.testing.assert_allclose(normalised(graph) @ vectors, vectors * values, atol=5e-3)
 

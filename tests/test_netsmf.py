@@ -8,7 +8,7 @@ from support import adjacency, cliques, embed, graph, ring, same
 import graphalgo
 from graphalgo.algorithms import CSR
 from graphalgo.algorithms.netsmf import Params, netsmf, resolve
-from graphalgo.kernels import sparsifier, tall
+from graphalgo.kernels.factors import sparsifier, tall
 from graphalgo.kernels.team import Team
 
 WINDOW = 4

@@ -8,7 +8,7 @@ from support import cliques, embed, graph, ring, same
 
 import graphalgo
 from benchmarks.datasets import Dataset
-from graphalgo.kernels import corpus
+from graphalgo.kernels.skipgram import corpus
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """The threaded sparse product, and the threads under it."""
 
 import threading
-import time
 
 import numpy as np
 import pytest
@@ -30,25 +29,39 @@ def test_the_product_matches_scipy(rows, columns):
         np.testing.assert_allclose(out, -2 * expected, atol=1e-4)
 
 
-def test_progress_rises_through_the_stages():
-    heard = []
-    with Team(2, heard.append, stages=2) as team:
-        for _ in range(2):
+def test_progress_rises_through_the_stages(monkeypatch):
+    monkeypatch.setattr("graphalgo.kernels.team._REPORT_SECONDS", 0)
+    heard, news = [], threading.Condition()
+
+    def report(done):
+        with news:
+            heard.append(done)
+            news.notify()
+
+    def halfway_until_heard(expected):
+        team.advance(0.5)
+        with news:
+            assert news.wait_for(lambda: expected in heard, 120)
+
+    with Team(2, report, stages=2) as team:
+        for halfway in 0.25, 0.75:
             team.begin(passes=1)
-            team.map(time.sleep, [0.06] * 8)
+            team.map(halfway_until_heard, [halfway])
     assert heard == sorted(heard)
-    assert 0 <= heard[0] <= 0.5 < heard[-1] <= 1
+    assert set(heard) - {0} == {0.25, 0.5, 0.75, 1}
 
 
 def test_an_interruption_stops_endless_work():
     def interrupt(done):
-        raise KeyboardInterrupt
+        if busy:
+            raise KeyboardInterrupt
 
     def endless(item):
+        busy.add(threading.current_thread())
         while True:
             team.advance(0)
 
-    before = threading.active_count()
+    busy = set()
     with pytest.raises(KeyboardInterrupt), Team(2, interrupt) as team:
         team.map(endless, range(5))
-    assert threading.active_count() == before
+    assert not any(thread.is_alive() for thread in busy)

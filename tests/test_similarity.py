@@ -12,8 +12,8 @@ import graphalgo
 from graphalgo.engine import stored
 from graphalgo.formats.vectors import as_text, from_text
 from graphalgo.kernels.decimals import read_rows
-from graphalgo.kernels.measures import COSINE, DISTANCE
-from graphalgo.kernels.nearest import Search, nearest_to
+from graphalgo.kernels.search.measures import COSINE, DISTANCE
+from graphalgo.kernels.search.nearest import Search, nearest_to
 
 
 def points(values, path=":memory:", type_="float[]", **more):

@@ -13,7 +13,9 @@ from support import adjacency, graph, random_graph, ring, run, write
 
 import graphalgo
 from graphalgo.graph import CSR
-from graphalgo.kernels import cells, corpus, crew, walks
+from graphalgo.kernels import walks
+from graphalgo.kernels.skipgram import cells, corpus
+from graphalgo.kernels.team import in_pieces
 
 BILLION = "algo(random_walk).params({walk_length: 10, walk_num: 1000000}).stream() as w"
 
@@ -21,7 +23,7 @@ BILLION = "algo(random_walk).params({walk_length: 10, walk_num: 1000000}).stream
 def paths_of(network, count, length, starts=None, **more):
     starts = np.flatnonzero(network.connected) if starts is None else starts
     paths = np.empty((count, length), np.int32)
-    crew.each(2, walks.walk, count, walks.walker(network, starts, 1, **more), 0, paths)
+    in_pieces(2, walks.walk, count, walks.walker(network, starts, 1, **more), 0, paths)
     return paths
 
 

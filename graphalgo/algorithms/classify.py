@@ -30,8 +30,9 @@ from graphalgo.algorithms import (
 from graphalgo.algorithms.interface import Columns, labels_in
 from graphalgo.algorithms.teams import team_for
 from graphalgo.errors import counted, quoted
+from graphalgo.kernels.cuts import pieces
 from graphalgo.kernels.logistic import Regression, logits, probabilities
-from graphalgo.kernels.panels import pieces
+from graphalgo.kernels.sampling import generator
 from graphalgo.kernels.team import Team
 
 MAX_LABELS = 10_000
@@ -113,7 +114,7 @@ def _truth(values: Sequence[Any], params: Params) -> tuple[list[Any], csr_array]
 def _mean_scores(examples: _Examples, labelled: Nodes, ratio: float, params: Params) -> NDArray[np.float64]:
     if not (count := int(ratio * len(labelled))):
         raise ParameterError(f"train_ratio {ratio} of {counted(len(labelled), 'labelled node')} is none to learn from")
-    orders = (np.random.default_rng((params.seed + split) % 2**64) for split in range(params.splits))
+    orders = (generator(params.seed + split) for split in range(params.splits))
     splits = (np.split(rng.permutation(labelled), [count]) for rng in orders)
     return np.array(np.mean([_scores(examples, *split) for split in splits], axis=0))
 

@@ -16,6 +16,7 @@ from graphalgo.algorithms import (
 )
 from graphalgo.algorithms.interface import NEGLIGIBLE
 from graphalgo.errors import counted
+from graphalgo.kernels.cuts import pieces
 from graphalgo.kernels.spool import Spool, Vectors
 
 _ROWS = 4096
@@ -37,7 +38,7 @@ def embed(algorithm: Algorithm[Any], graph: CSR, params: EmbeddingParams, job: J
         raise AlgorithmError(f"{algorithm.name} gave an array of shape {vectors.shape}, not {shape}")
     if not isinstance(vectors, Spool):
         vectors[~graph.connected] = 0
-    blocks = (vectors[start : start + _ROWS] for start in range(0, graph.n, _ROWS))
+    blocks = (vectors[rows] for rows in pieces(graph.n, _ROWS))
     squares = np.concatenate([np.einsum("ij,ij->i", block, block) for block in blocks])
     if not np.isfinite(squares).all():
         raise AlgorithmError(f"{algorithm.name} gave values that are not finite")

@@ -15,9 +15,10 @@ from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, EmbeddingParams, Estimate, FeatureParams, Job, ParameterError, param
 from graphalgo.algorithms.teams import team_for
-from graphalgo.kernels import chain, products
+from graphalgo.kernels import markov, products
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.panels import Panel, panel, row_width
+from graphalgo.kernels.sampling import generator
 
 MAX_STEPS = 1000
 _MOST_WEIGHT = 1e9
@@ -55,7 +56,7 @@ def fastrp(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
     True
     """
     weights = np.trim_zeros(params.iterationWeights, "b")
-    blocks = products.split(graph.indptr, graph.indices, chain.transitions(graph))
+    blocks = products.split(graph.indptr, graph.indices, markov.transitions(graph))
     last, new = start(graph, params, job.features), panel(graph.n, params.dimension)
     result = np.zeros((graph.n, params.dimension), np.float32)
 
@@ -67,10 +68,7 @@ def fastrp(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
             lengths = np.sqrt(np.einsum("ij,ij->i", made, made))
             result[rows] += made * (weight / np.where(lengths > 0, lengths, np.inf))[:, None]
 
-    with (
-        announcing_compilation(job.notice),
-        team_for(job) as team,
-    ):
+    with announcing_compilation(job.notice), team_for(job) as team:
         products.multiply(blocks[0], last, new)  # compiles here, where Ctrl-C is heard
         team.begin(len(weights))
         for weight in weights:
@@ -81,7 +79,7 @@ def fastrp(graph: CSR, params: Params, job: Job) -> NDArray[np.float32]:
 
 def start(graph: CSR, params: Params, features: NDArray[np.float64] | None) -> Panel:
     """L R, times a constant. Each feature is first scaled to a mean square of 1, as the random columns have."""
-    rng = np.random.default_rng(params.seed % 2**64)
+    rng = generator(params.seed)
     powers = params.normalizationStrength * np.log(np.where(graph.connected, graph.degrees, graph.degrees.max()))
     scales = _RANGE * np.maximum(np.exp(powers - powers.max()), _RANGE**-2)
     level, random = panel(graph.n, params.dimension), params.dimension - (params.propertyDimension or 0)

@@ -27,6 +27,7 @@ from graphalgo.algorithms import (
 from graphalgo.algorithms.interface import EMBEDDING
 from graphalgo.errors import counted
 from graphalgo.kernels.panels import to_unit_length
+from graphalgo.kernels.sampling import generator
 from graphalgo.kernels.team import SERIAL_BLAS
 
 _EXAMPLES = 512  # the map is fitted on so many nodes, and a few more for each dimension
@@ -55,7 +56,7 @@ def fold_in(graph: CSR, params: Params, job: Job) -> Tables:
         job.notice("every node has a vector, so there is none to fold in")
     elif known.any():
         with SERIAL_BLAS.kept():  # for the same bytes on any number
-            mapping = _fitted(graph, job.vectors, np.random.default_rng(params.seed % 2**64))
+            mapping = _fitted(graph, job.vectors, generator(params.seed))
             directions = _unit(_spread(graph, job.vectors, job)[np.searchsorted(np.flatnonzero(~known), new)] @ mapping)
         vectors[:] = directions * np.median(job.vectors.lengths[known])
     if lost := np.count_nonzero(~vectors.any(axis=1)):
@@ -70,7 +71,7 @@ def _unit(rows: Rows) -> Rows:
 
 def _links(graph: CSR, nodes: NDArray[np.intp]) -> csr_array:
     """A row for each of the nodes, with how much each of its neighbours counts. It sums to 1."""
-    rows = csr_array((graph.weights, graph.indices, graph.indptr), shape=(graph.n, graph.n))[nodes]
+    rows = graph.to_scipy()[nodes]
     rows.data *= graph.degrees[rows.indices] ** -_DAMPING
     rows.data /= np.repeat(rows.sum(axis=1), np.diff(rows.indptr))
     return rows

@@ -24,10 +24,11 @@ from graphalgo.algorithms import (
 )
 from graphalgo.algorithms.teams import team_for
 from graphalgo.errors import counted, quoted
-from graphalgo.kernels.centroids import cluster
 from graphalgo.kernels.jit import announcing_compilation
-from graphalgo.kernels.measures import COSINE, DISTANCE
-from graphalgo.kernels.nearest import Nodes, Search
+from graphalgo.kernels.sampling import generator
+from graphalgo.kernels.search.centroids import cluster
+from graphalgo.kernels.search.measures import COSINE, DISTANCE
+from graphalgo.kernels.search.nearest import Nodes, Search
 
 _USUAL_K = 8
 _SAMPLE, _SAMPLE_PER_CLUSTER = 2000, 8  # the nodes among which starts are drawn
@@ -82,7 +83,7 @@ def k_means(graph: CSR, params: Params, job: Job) -> Tables:
 
 def _far_apart(values: NDArray[Any], measure: int, nodes: Nodes, params: Params) -> Nodes:
     """Each is drawn by its squared distance from those before; of a few draws, the one that covers most is kept."""
-    rng, count = np.random.default_rng(params.seed % 2**64), min(params.clusters, len(nodes))
+    rng, count = generator(params.seed), min(params.clusters, len(nodes))
     sample = rng.choice(nodes, min(_SAMPLE + _SAMPLE_PER_CLUSTER * count, len(nodes)), replace=False)
     search, starts = Search(values, measure, sample, 1, 1), list[int]()
     gaps, drawn = np.full(len(sample), np.inf), sample[:1]

@@ -8,8 +8,8 @@ import numpy as np
 from graphalgo.algorithms import CSR, Algorithm, Estimate, Job, LabelParams, Needs, ParameterError, Table, Tables, param
 from graphalgo.algorithms.interface import labels_in
 from graphalgo.kernels.jit import announcing_compilation
-from graphalgo.kernels.measures import COSINE
-from graphalgo.kernels.nearest import nearest_to
+from graphalgo.kernels.search.measures import COSINE
+from graphalgo.kernels.search.nearest import nearest_to
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,12 +19,13 @@ from graphalgo.algorithms.interface import NEGLIGIBLE
 from graphalgo.algorithms.training import TrainingParams, demands, footprint, training, warm_bytes
 from graphalgo.cluster import workers_for
 from graphalgo.errors import counted
-from graphalgo.kernels import cells
-from graphalgo.kernels.corpus import Corpus, Shape
-from graphalgo.kernels.panels import pieces, to_unit_length
+from graphalgo.kernels.cuts import pieces
+from graphalgo.kernels.panels import to_unit_length
 from graphalgo.kernels.sampling import keys
-from graphalgo.kernels.schedule import Lesson, Start
-from graphalgo.kernels.skipgram import Trainer
+from graphalgo.kernels.skipgram import cells
+from graphalgo.kernels.skipgram.corpus import Corpus, Shape
+from graphalgo.kernels.skipgram.schedule import Lesson, Start
+from graphalgo.kernels.skipgram.trainer import Trainer
 from graphalgo.kernels.spool import Vectors
 from graphalgo.kernels.walks import walker
 from graphalgo.kernels.workers import Workers
@@ -157,7 +158,7 @@ def resolve(graph: CSR, params: Params) -> Params:
 
 
 def _iteration(graph: CSR) -> int:
-    return max(_SAMPLES_PER_NODE * int(graph.connected.sum()), _SAMPLES_PER_EDGE * graph.edges)
+    return max(_SAMPLES_PER_NODE * graph.connected_count, _SAMPLES_PER_EDGE * graph.edges)
 
 
 def _samples(graph: CSR, params: Params) -> int:

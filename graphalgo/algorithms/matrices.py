@@ -9,11 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphalgo.algorithms import CSR, EmbeddingParams, param
-from graphalgo.kernels import chain, products, strips, svd, tall
+from graphalgo.kernels import markov, products
+from graphalgo.kernels.factors import strips, svd, tall
+from graphalgo.kernels.factors.svd import Matrix
+from graphalgo.kernels.factors.tall import Part
 from graphalgo.kernels.panels import Panel
 from graphalgo.kernels.products import Block, Rows
-from graphalgo.kernels.svd import Matrix
-from graphalgo.kernels.tall import Part
 from graphalgo.kernels.team import Team
 from graphalgo.kernels.workers import Held, Workers
 
@@ -31,7 +32,7 @@ class MatrixParams(EmbeddingParams):
 
 def parts(workers: Workers, graph: CSR, params: MatrixParams, entries: int | None) -> list[Part]:
     """How to cut the rows of a sparse matrix with at most so many entries. A dense one, with none, is kept whole."""
-    width = svd.basis_width(graph.n, params.dimension + svd.SPARE)
+    width = svd.search_width(graph.n, params.dimension)
     count = 1 if entries is None else tall.part_count(workers, 8 * entries + 4 * graph.n * width)
     return tall.cut(graph.indptr, width, count)
 
@@ -70,7 +71,7 @@ def neighbours(workers: Workers, graph: CSR, params: MatrixParams) -> Matrix:
     """With a window of 1, the only entries are the edges'."""
     workers.begin(passes=1)
     logs = np.log(graph.degrees)
-    values = np.log(graph.weights) - chain.along_edges(graph, logs) - logs[graph.indices]
+    values = np.log(graph.weights) - graph.per_entry(logs) - logs[graph.indices]
     values = np.maximum(values + np.log(graph.degrees.sum() / params.neg_num), 0).astype(np.float32)
     cut, held = parts(workers, graph, params, len(values)), []
     for place, part in enumerate(cut):
@@ -90,4 +91,4 @@ def _largest_in_rows(team: Team, rows: Rows) -> float:
 
 def is_empty(graph: CSR, params: MatrixParams) -> bool:
     """In a star, a walk of even length is everywhere exactly as often as chance has it. A sample would be noise."""
-    return params.window % 2 == 0 and params.neg_num >= 1 and chain.alternates(graph)
+    return params.window % 2 == 0 and params.neg_num >= 1 and markov.alternates(graph)

@@ -17,12 +17,12 @@ from graphalgo.algorithms import (
     matrices,
     param,
 )
-from graphalgo.algorithms.factorisation import Footprint
+from graphalgo.algorithms.factorisation_memory import Footprint, estimate_exact, exact_footprint, peak, worker_estimate
 from graphalgo.algorithms.matrices import PROPAGATE_HELP, MatrixParams
 from graphalgo.errors import counted
-from graphalgo.kernels import sparsifier
+from graphalgo.kernels.factors import sparsifier
+from graphalgo.kernels.factors.svd import Matrix
 from graphalgo.kernels.spool import Vectors
-from graphalgo.kernels.svd import Matrix
 from graphalgo.kernels.team import MOST_THREADS
 from graphalgo.kernels.workers import Workers
 
@@ -57,7 +57,7 @@ def netsmf(graph: CSR, params: Params, job: Job) -> Vectors:
     """
     samples = resolve(graph, params).samples
 
-    def build(workers: Workers, linked: CSR, key: int) -> Matrix:
+    def build(workers: Workers, linked: CSR, components: object, key: int) -> Matrix:
         if not samples:
             job.notice("the matrix is exact, since that is cheap here; give rounds to sample it")
             return matrices.exact(workers, linked, params)
@@ -70,7 +70,7 @@ def netsmf(graph: CSR, params: Params, job: Job) -> Vectors:
         workers.begin(passes=1)
         return matrices.sparse(parts, workers.run(sparsifier.sample, [(shared, part) for part in parts]))
 
-    return factorisation.embed(graph, params, job, build, samples or factorisation.estimate_exact(graph, params).work)
+    return factorisation.embed(graph, params, job, build, samples or estimate_exact(graph, params).work)
 
 
 def resolve(graph: CSR, params: Params) -> Params:
@@ -87,13 +87,13 @@ def resolve(graph: CSR, params: Params) -> Params:
 
 
 def _prefers_exact(graph: CSR, window: int) -> bool:
-    n = factorisation.linked_nodes(graph)
+    n = graph.connected_count
     largest = min(max(_SMALL, _NODES_PER_DEGREE * 2 * graph.edges / n), _LARGEST_EXACT)
     return window == 1 or (n <= largest and n * graph.edges * window <= _MOST_EXACT_WORK)
 
 
 def _rounds(graph: CSR, window: int) -> int:
-    one, degree = window * graph.edges, 2 * graph.edges / factorisation.linked_nodes(graph)
+    one, degree = window * graph.edges, 2 * graph.edges / graph.connected_count
     rounds = max(min(int(degree / _DEGREE_PER_ROUND), _MOST_SAMPLES // one), _FEWEST_SAMPLES // one, 1)
 
     def room() -> int:
@@ -107,18 +107,14 @@ def _rounds(graph: CSR, window: int) -> int:
 def estimate(graph: CSR, params: Params) -> Estimate:
     params = _in_effect(graph, params)
     if not params.samples:
-        return factorisation.estimate_exact(graph, params)
-    return Estimate(
-        factorisation.peak(graph, params, _footprint(graph, params, params.samples)), params.samples, "path samples"
-    )
+        return estimate_exact(graph, params)
+    return Estimate(peak(graph, params, _footprint(graph, params, params.samples)), params.samples, "path samples")
 
 
 def on_cluster(graph: CSR, params: Params) -> WorkerEstimate:
     params = _in_effect(graph, params)
-    footprint = (
-        _footprint(graph, params, params.samples) if params.samples else factorisation.exact_footprint(graph, params)
-    )
-    return factorisation.on_cluster(graph, params, footprint)
+    footprint = _footprint(graph, params, params.samples) if params.samples else exact_footprint(graph, params)
+    return worker_estimate(graph, params, footprint)
 
 
 def _in_effect(graph: CSR, params: Params) -> Params:
@@ -130,7 +126,7 @@ def _in_effect(graph: CSR, params: Params) -> Params:
 
 
 def _footprint(graph: CSR, params: Params, samples: int) -> Footprint:
-    counts, n = sparsifier.walk_counts(graph, samples, params.window), factorisation.linked_nodes(graph)
+    counts, n = sparsifier.walk_counts(graph, samples, params.window), graph.connected_count
     kept = 8 * sparsifier.entries(graph, counts, params.window, params.neg_num) + 8 * n
     tables = 16 * graph.edges * graph.weighted
     # Each node has a count of walks, a room and a rarity, and two counters on every thread.
@@ -145,10 +141,10 @@ def smaller(graph: CSR, params: Params) -> Iterator[tuple[str, int]]:
     instead = "" if params.rounds or not params.samples else " in place of samples"
     most, one = _rounds(graph, params.window), params.window * graph.edges
     for rounds in [*(most // 3**power for power in range(most.bit_length()) if most // 3**power > 1), 1]:
-        yield f"rounds: {rounds}{instead}", factorisation.peak(graph, params, _footprint(graph, params, rounds * one))
+        yield f"rounds: {rounds}{instead}", peak(graph, params, _footprint(graph, params, rounds * one))
     dimension, footprint = params.dimension, _footprint(graph, params, one)
     while dimension := dimension // 2:
-        memory = factorisation.peak(graph, replace(params, dimension=dimension), footprint)
+        memory = peak(graph, replace(params, dimension=dimension), footprint)
         yield f"rounds: 1{instead}, dimension: {dimension}", memory
 
 

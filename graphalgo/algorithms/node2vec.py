@@ -14,11 +14,11 @@ from graphalgo.algorithms import CSR, Algorithm, ChoiceParams, Estimate, Job, Pa
 from graphalgo.algorithms.random_walk import MAX_LENGTH, MAX_WALKS, BiasParams
 from graphalgo.algorithms.training import TrainingParams, footprint, training, warm_bytes
 from graphalgo.errors import counted
-from graphalgo.kernels import cells
-from graphalgo.kernels.corpus import Corpus, Shape
 from graphalgo.kernels.sampling import keys
-from graphalgo.kernels.schedule import Lesson, Start
-from graphalgo.kernels.skipgram import Trainer
+from graphalgo.kernels.skipgram import cells
+from graphalgo.kernels.skipgram.corpus import Corpus, Shape
+from graphalgo.kernels.skipgram.schedule import Lesson, Start
+from graphalgo.kernels.skipgram.trainer import Trainer
 from graphalgo.kernels.spool import Vectors
 from graphalgo.kernels.walks import walker
 from graphalgo.kernels.workers import Workers
@@ -105,7 +105,7 @@ def _train(workers: Workers, graph: CSR, params: Params, job: Job, rate: float) 
 
 
 def estimate(graph: CSR, params: Params) -> Estimate:
-    starts = params.chosen_count(int(graph.connected.sum()))
+    starts = params.chosen_count(graph.connected_count)
     shape = Shape(starts * params.walk_num, params.walk_length, params.window_size)
     memory = footprint(graph, params.dimension, shared=False, walks=shape) + warm_bytes(graph, params)
     return Estimate(memory, shape.samples * params.loop_num, "samples")
@@ -119,7 +119,7 @@ def _alpha(graph: CSR, params: Params) -> float:
     """On a small graph every node has over a thousandth of the visits, and the usual value would thin them all."""
     if params.sub_sample_alpha is not None:
         return params.sub_sample_alpha
-    return max(_USUAL_ALPHA, 1 / max(int(graph.connected.sum()), 1))
+    return max(_USUAL_ALPHA, 1 / max(graph.connected_count, 1))
 
 
 def _chances_of_staying(visits: NDArray[np.int64], alpha: float) -> NDArray[np.float64]:

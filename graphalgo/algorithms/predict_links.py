@@ -30,10 +30,12 @@ from graphalgo.algorithms.embedding import check_cluster, embed
 from graphalgo.algorithms.interface import NEGLIGIBLE
 from graphalgo.algorithms.teams import team_for
 from graphalgo.errors import QueryError, counted
+from graphalgo.kernels.cuts import pieces
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.logistic import Regression, logits
-from graphalgo.kernels.overlaps import count_common
-from graphalgo.kernels.panels import pieces, to_unit_length
+from graphalgo.kernels.panels import to_unit_length
+from graphalgo.kernels.sampling import generator
+from graphalgo.kernels.search.overlaps import count_common
 from graphalgo.kernels.team import Team
 
 _EXAMPLES = 20_000  # the most edges that the classifier learns from
@@ -77,8 +79,8 @@ class Params(RunParams):
 def predict_links(graph: CSR, params: Params, job: Job) -> Tables:
     if graph.edges < 2:
         raise AlgorithmError(f"predict_links needs at least 2 edges, and the graph has {counted(graph.edges, 'edge')}")
-    rng = np.random.default_rng([params.seed % 2**64, 1])  # apart from the embedding's own draws
-    source = np.repeat(np.arange(graph.n), np.diff(graph.indptr))
+    rng = generator(params.seed, 1)  # apart from the embedding's own draws
+    source = graph.per_entry(np.arange(graph.n))
     upper = source < graph.indices
     edges, weights = (source * graph.n + graph.indices)[upper], graph.weights[upper]
     hidden = rng.permutation(len(edges)) < min(max(round(params.test_ratio * len(edges)), 1), len(edges) - 1)

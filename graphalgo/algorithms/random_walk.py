@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.algorithms import CSR, Algorithm, ChoiceParams, Estimate, GraphParams, Job, Walks, param
-from graphalgo.kernels import crew
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.sampling import keys
+from graphalgo.kernels.team import in_pieces
 from graphalgo.kernels.walks import walk, walker, walker_bytes
 from graphalgo.parameters import Checked
 
@@ -54,7 +54,7 @@ def random_walk(graph: CSR, params: Params, job: Job) -> Walks:
         while numbers:
             batch = numbers[: max(steps // params.walk_length, 1)]
             paths = np.empty((len(batch), params.walk_length), np.int32)
-            crew.each(job.threads, walk, len(batch), tables, batch.start, paths)
+            in_pieces(job.threads, walk, len(batch), tables, batch.start, paths)
             yield paths
             numbers, steps = numbers[len(batch) :], min(4 * steps, _LARGEST_BATCH)
 

@@ -21,12 +21,12 @@ from graphalgo.algorithms import (
 )
 from graphalgo.algorithms.teams import team_for
 from graphalgo.errors import counted
+from graphalgo.kernels.cuts import pieces
 from graphalgo.kernels.jit import announcing_compilation
-from graphalgo.kernels.measures import COSINE, DISTANCE, PEARSON
-from graphalgo.kernels.nearest import Advance, Nodes, Search, nearest_to
-from graphalgo.kernels.overlaps import Overlaps
-from graphalgo.kernels.panels import pieces
-from graphalgo.kernels.ranking import Pairs
+from graphalgo.kernels.search.measures import COSINE, DISTANCE, PEARSON
+from graphalgo.kernels.search.nearest import Advance, Nodes, Search, nearest_to
+from graphalgo.kernels.search.overlaps import Overlaps
+from graphalgo.kernels.search.ranking import Pairs
 
 _MEASURES = {"cosine": COSINE, "pearson": PEARSON, "euclidean": DISTANCE, "euclideanDistance": DISTANCE}
 _SETS = ("jaccard", "overlap")

@@ -7,15 +7,15 @@ from typing import Self
 
 from graphalgo.algorithms import CSR, AlgorithmError, Job, ParameterError, WarmParams, param
 from graphalgo.cluster import workers_for
-from graphalgo.kernels import cells, groups, skipgram
-from graphalgo.kernels.corpus import Shape
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.panels import row_width
-from graphalgo.kernels.schedule import DivergedError, Lesson
+from graphalgo.kernels.skipgram import cells, groups, trainer
+from graphalgo.kernels.skipgram.corpus import Shape
+from graphalgo.kernels.skipgram.schedule import DivergedError, Lesson
 from graphalgo.kernels.walks import walker_bytes
 from graphalgo.kernels.workers import Workers
 
-_BLOCKS, _DEALING = 30, 50  # bytes for each node: what `cells.Blocks` holds, and what making it takes besides
+_BLOCKS_BYTES, _DEALING_BYTES = 30, 50  # for each node: what `cells.Blocks` holds, and what making it takes besides
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,11 +64,11 @@ def footprint(graph: CSR, dimension: int, *, shared: bool, walks: Shape | None, 
         pairs, sorting = walker_bytes(graph) + walks.bytes(graph.n), 8 * graph.edges
     else:
         pairs, sorting = _edge_bytes(graph), 16 * graph.edges
-    matrix, result = 4 * int(graph.connected.sum()) * row_width(dimension), 4 * graph.n * dimension
-    trainer = matrix + max(result, 0 if shared else matrix)  # the contexts are freed before the result is made
+    matrix, result = 4 * graph.connected_count * row_width(dimension), 4 * graph.n * dimension
+    learning = matrix + max(result, 0 if shared else matrix)  # the contexts are freed before the result is made
     if remote:  # it takes a group or two at a time
-        trainer = 2 * min(matrix // groups.FEWEST, groups.LARGEST) + 24 * graph.n
-    return _BLOCKS * graph.n + pairs + max(sorting + _DEALING * graph.n, trainer)
+        learning = 2 * min(matrix // groups.FEWEST, groups.LARGEST) + 24 * graph.n
+    return _BLOCKS_BYTES * graph.n + pairs + max(sorting + _DEALING_BYTES * graph.n, learning)
 
 
 def warm_bytes(graph: CSR, params: TrainingParams) -> int:
@@ -80,16 +80,16 @@ def demands(
     workers: Workers, graph: CSR, lesson: Lesson, dimension: int, *, shared: bool, walks: Shape | None
 ) -> tuple[int, int]:
     """The most bytes that one model takes on a worker, and those that it moves. docs/cluster.md explains the sums."""
-    rows, blocks, width = int(graph.connected.sum()), cells.block_count(graph.degrees), row_width(dimension)
+    rows, blocks, width = graph.connected_count, cells.block_count(graph.degrees), row_width(dimension)
     row_bytes, tables, pairs, lessons = 4 * width * (2 - shared), 20 * graph.n, _edge_bytes(graph), 1
     if walks:
         lessons = -(-walks.walks // walks.chunk(graph.n))
         lesson, pairs = lesson.portion(0, 1, lessons), 4 * lesson.samples // lessons
     count, matrix, spare = groups.count(workers, blocks, rows, row_bytes), rows * row_bytes, workers.count > 1
     holders = min(workers.count, max(count // 2, 1))
-    sweeps = skipgram.sweep_count(lesson, rows, blocks, width / blocks**2, shared=shared)
+    sweeps = trainer.sweep_count(lesson, rows, blocks, width / blocks**2, shared=shared)
     steps = groups.step_count(count, sweeps, remote=True)
-    crossing, legs = groups.crossings(count, workers.count), (steps - 1) // skipgram.leg(steps)
+    crossing, legs = groups.crossings(count, workers.count), (steps - 1) // trainer.leg(steps)
     moved = matrix * ((steps - 1) * crossing + spare * legs * (1 - crossing)) + spare * pairs + tables * (holders - 1)
     memory = (matrix * (1 + 2 * spare) + pairs * (1 + spare)) // holders + 3 * matrix // count + tables
     return memory, int(lessons * moved + (lessons - 1) * spare * matrix)

@@ -32,9 +32,7 @@ def completed(graph: CSR, stored: NDArray[np.float32]) -> NDArray[np.float32]:
     >>> completed(CSR.from_edges(5, [0, 1, 1], [1, 2, 3], [3, 1, 1]), stored).ravel().tolist()
     [1.0, 2.0, 5.0, 2.0, nan]
     """
-    from scipy.sparse import csr_array
-
-    weights, known = csr_array((graph.weights, graph.indices, graph.indptr), (graph.n, graph.n)), _known(stored)
+    weights, known = graph.to_scipy(), _known(stored)
     start = stored.copy()
     start[~known] = 0
     start *= _LONGEST / np.sqrt(np.einsum("ij,ij->i", start, start, dtype=np.float64)).clip(_LONGEST)[:, None]

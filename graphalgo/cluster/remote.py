@@ -50,7 +50,7 @@ class Cluster(Workers):
         self._running: dict[Future, float] = {}  # with the part of a pass that each is
         self._ended: queue.SimpleQueue[Future] = queue.SimpleQueue()
         self._put: dict[Future, list[Future]] = {}  # with the tasks that pin each
-        self._secure: Sequence[Future] = []
+        self._secure: Sequence[Future] = []  # these and their pins are only held, so that Dask keeps them
         self._pins: list[Future] = []
         self._depleted = False  # a worker has gone since the copies were counted
         self._hoards = [client.submit(Hoard, key=self._name("hoard"), workers=[address]) for address in found]

@@ -21,7 +21,7 @@ _PACKAGE = Path(__file__).parents[1]
 @cache
 def release() -> str:
     """The version, and a digest of the code that computes, since two checkouts may have one version."""
-    files = sorted(file for name in ("algorithms", "cluster", "kernels") for file in (_PACKAGE / name).glob("*.py"))
+    files = sorted(file for name in ("algorithms", "cluster", "kernels") for file in (_PACKAGE / name).rglob("*.py"))
     code = "".join(file.read_text("utf-8") for file in files)
     return f"{version('graphalgo')} ({hashlib.sha256(code.encode()).hexdigest()[:8]})"
 

@@ -1,4 +1,7 @@
-"""Reads adjacency lists: each line is a node, and then its neighbours."""
+"""Reads adjacency lists: each line is a node, and then its neighbours.
+
+networkx's reader would hold the whole graph in memory, merge repeated edges, and name no line in its errors.
+"""
 
 import io
 from collections.abc import Iterator

@@ -14,8 +14,9 @@ from graphalgo.formats.faults import Faults
 from graphalgo.formats.frames import index_of, is_pandas, stored_index
 from graphalgo.formats.headers import EXPORT_KEY
 from graphalgo.formats.options import ReadOptions
-from graphalgo.formats.sheet import ROWS_PER_BATCH, Array, Batch, Sheet
+from graphalgo.formats.sheet import Array, Batch, Sheet, batch_rows
 from graphalgo.graph import WEIGHT
+from graphalgo.kernels.cuts import pieces
 
 
 def read_table(source: Any, faults: Faults, options: ReadOptions) -> Sheet:
@@ -68,6 +69,12 @@ def of_attributes(
     keys = [key for key in keys_of(rows) if key not in ids]
     columns = [*ids.values(), *([row.get(key) for row in rows] for key in keys)]
     return replace(of_columns([*ids, *keys], columns, faults, lines), has_literal_names=True)
+
+
+def of_edges(edges: Sequence[tuple[str, str, Mapping[Any, Any]]], faults: Faults, lines: Any = None) -> Sheet:
+    """Each is its two ends and its attributes."""
+    ends = {"_from": [edge[0] for edge in edges], "_to": [edge[1] for edge in edges]}
+    return of_attributes(ends, [edge[2] for edge in edges], faults, lines)
 
 
 def of_columns(names: Sequence[Any] | None, columns: Sequence[Any], faults: Faults, lines: Any = None) -> Sheet:
@@ -127,8 +134,5 @@ def _of_rows(rows: list[Any], faults: Faults) -> Sheet:
 
 
 def _cut(whole: Batch) -> Iterator[Batch]:
-    """Into batches of a bounded size, even where a row holds a long vector."""
-    size = sum(column.nbytes for column in whole.columns)
-    step = int(np.clip(len(whole) * 2**22 // max(size, 1), 1, ROWS_PER_BATCH))
-    for start in range(0, len(whole), step):
-        yield Batch([column[start : start + step] for column in whole.columns], whole.lines[start : start + step])
+    for rows in pieces(len(whole), batch_rows(len(whole), sum(column.nbytes for column in whole.columns))):
+        yield Batch([column[rows] for column in whole.columns], whole.lines[rows])

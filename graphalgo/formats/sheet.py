@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 TEXT = pa.large_string()
 ROWS_PER_BATCH = 65_536
+_BYTES_PER_BATCH = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,17 @@ class Network:
     edges: Sheet
 
 
+def batch_rows(rows: int, size: int) -> int:
+    """How many make a batch, where so many `rows` have `size` bytes. A row may hold a long vector."""
+    return min(max(rows * _BYTES_PER_BATCH // max(size, 1), 1), ROWS_PER_BATCH)
+
+
 def mask(flags: Array) -> NDArray[np.bool_]:
     """Null is false."""
     return np.array(flags.fill_null(False).to_numpy(zero_copy_only=False))
 
 
-def pieces(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
     remaining = iter(items)
     while piece := list(islice(remaining, size)):
         yield piece

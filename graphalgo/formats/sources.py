@@ -23,13 +23,13 @@ _MARGINS = ("header", "totals")
 _READERS = {
     **dict.fromkeys(DELIMITED, ("delimited.read_delimited", (*_LINES, *_TABLE, *_MARGINS, "decimal"))),
     "adjlist": ("adjacency.read_adjacency_list", _LINES),
-    "edgelist": ("networks.read_edge_list", _LINES),
+    "edgelist": ("edge_lists.read_edge_list", _LINES),
     "graphml": ("graphml.read_graphml", ()),
-    "gml": ("networks.read_gml", ("encoding",)),
-    "mtx": ("matrices.read_matrix_market", ()),
-    "mat": ("matrices.read_matlab", ("variable",)),
-    "parquet": ("tables.read_parquet", _TABLE),
-    "jsonl": ("tables.read_json_lines", ("encoding", *_TABLE)),
+    "gml": ("gml.read_gml", ("encoding",)),
+    "mtx": ("matrix_market.read_matrix_market", ()),
+    "mat": ("matlab.read_matlab", ("variable",)),
+    "parquet": ("parquet.read_parquet", _TABLE),
+    "jsonl": ("json_lines.read_json_lines", ("encoding", *_TABLE)),
     "xlsx": ("workbooks.read_workbook", (*_TABLE, *_MARGINS, "sheet")),
 }
 _SUFFIXES = {f".{name}": name for name in ("adjlist", "graphml", "gml", "mtx", "mat", "parquet", "jsonl", "xlsx")} | {

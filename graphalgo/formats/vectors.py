@@ -14,16 +14,16 @@ from numpy.typing import NDArray
 from graphalgo.errors import DataError, quoted
 from graphalgo.formats.cells import csv_cell
 from graphalgo.formats.outputs import Sink, opened
+from graphalgo.kernels.cuts import pieces
 from graphalgo.kernels.spool import Vectors
 
 _NUMBERS_PER_BATCH = 128_000
 _NUMBERS_PER_ROW_GROUP = 10_000_000
 
 
-def batches(rows: int, dimension: int, numbers: int = _NUMBERS_PER_BATCH) -> Iterator[slice]:
+def batches(rows: int, dimension: int, numbers: int = _NUMBERS_PER_BATCH) -> list[slice]:
     """Rows in pieces that are small enough for the cache and for Ctrl-C."""
-    step = max(numbers // dimension, 1)
-    return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
+    return pieces(rows, max(numbers // dimension, 1))
 
 
 def as_text(vectors: NDArray[np.float32]) -> Iterator[bytes]:

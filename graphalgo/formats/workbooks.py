@@ -13,7 +13,7 @@ from graphalgo.formats.faults import Faults
 from graphalgo.formats.inputs import InputFile
 from graphalgo.formats.margins import SAMPLE_ROWS, header_position, shows_header
 from graphalgo.formats.options import EdgeOptions, OptionNeededError
-from graphalgo.formats.sheet import Batch, Record, Sheet, pieces
+from graphalgo.formats.sheet import Batch, Record, Sheet, batched
 
 _CELLS_PER_BATCH = 500_000
 _ERRORS = ("#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#N/A", "#SPILL!", "#CALC!")
@@ -52,7 +52,7 @@ def read_workbook(file: InputFile) -> Sheet:
                 faults.reject(line, f"it has {len(row)} cells, and the rows at the top have {width}")
 
     faults = Faults(file.origin, file.options.skips, texts=texts)
-    batches = (Batch.of_records(piece, width) for piece in pieces(fitted(), max(_CELLS_PER_BATCH // width, 2)))
+    batches = (Batch.of_records(piece, width) for piece in batched(fitted(), max(_CELLS_PER_BATCH // width, 2)))
     return Sheet(batches, faults, is_text=True, error_values=_ERRORS, notes=notes)
 
 

@@ -10,12 +10,13 @@ from numba import njit
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numpy.typing import NDArray
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # Numba notices a change to a kernel's own file, but not to a file that it calls into. With this in each cache
 # entry's name, any change to any kernel starts afresh.
-_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py"))))).hexdigest()[:10]
+_SOURCES = hashlib.sha256(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.rglob("*.py"))))).hexdigest()[:10]
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
@@ -63,3 +64,10 @@ def announcing_compilation(notice: Callable[[str], None]) -> Iterator[None]:
 
     with event.install_listener("numba:compile", Listener()):
         yield
+
+
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """A read-only view. Numba would compile a kernel anew for each mixture of writable and read-only arrays."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

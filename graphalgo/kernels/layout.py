@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphalgo.kernels.cuts import pieces
 from graphalgo.kernels.jit import kernel
-from graphalgo.kernels.measures import COSINE
-from graphalgo.kernels.nearest import Nodes, Search
-from graphalgo.kernels.panels import pieces
 from graphalgo.kernels.sampling import below, keys, mix
+from graphalgo.kernels.search.measures import COSINE
+from graphalgo.kernels.search.nearest import Nodes, Search
 from graphalgo.kernels.team import Team
 
 SAMPLE = 15_000

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from graphalgo.kernels.panels import pieces
+from graphalgo.kernels.cuts import pieces
 
 _CURVATURE = 0.1  # a typical p (1 - p)
 _ROWS = 2048

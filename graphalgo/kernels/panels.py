@@ -44,10 +44,6 @@ def narrowed(spare: Panel, width: int) -> Panel:
     return spare.reshape(-1)[: len(spare) * width].reshape(len(spare), width)
 
 
-def pieces(count: int, size: int) -> list[slice]:
-    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
-
-
 def to_unit_length(rows: NDArray[np.float32], negligible: float) -> NDArray[np.bool_]:
     """In place. A `negligible` row is rounding noise, and becomes zeros. Gives which those were."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))

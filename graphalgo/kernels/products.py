@@ -1,14 +1,13 @@
 """A sparse matrix, in blocks of rows, times a tall panel."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from llvmlite import ir
 from numpy.typing import NDArray
 
-from graphalgo.kernels.jit import kernel
+from graphalgo.kernels.cuts import spans
+from graphalgo.kernels.jit import frozen, kernel
 from graphalgo.kernels.panels import GRAIN, Panel
 from graphalgo.kernels.simd import LANES, LINE, Code, Sum, Value, vectorised
 from graphalgo.kernels.team import Team
@@ -37,11 +36,7 @@ class Block(NamedTuple):
     values: NDArray[np.float32]
 
     def frozen(self) -> "Block":
-        """With read-only views. Numba would compile the product anew for each mixture of the two kinds."""
-        views: list[Any] = [array.view() for array in self[1:]]
-        for view in views:
-            view.setflags(write=False)
-        return Block(self.first, *views)
+        return Block(self.first, frozen(self.indptr), frozen(self.indices), frozen(self.values))
 
 
 class Stack(NamedTuple):
@@ -57,16 +52,6 @@ def stack(panels: Sequence[Panel]) -> Panel | Stack:
         return panels[0]
     addresses = [one.ctypes.data + one.strides[0] * np.arange(0, len(one), GRAIN) for one in panels]
     return Stack(panels, np.concatenate(addresses), sum(one.size for one in panels))
-
-
-def spans(costs: NDArray[np.int64], size: int) -> list[tuple[int, int]]:
-    """Cut items into runs whose costs, but for the last item's, sum to less than `size`.
-
-    >>> spans(np.array([1, 1, 9, 1, 1]), 4)
-    [(0, 3), (3, 4), (4, 5)]
-    """
-    starts = np.flatnonzero(np.diff((np.cumsum(costs) - costs) // size, prepend=-1))
-    return list(pairwise([*starts.tolist(), len(costs)]))
 
 
 def split(indptr: NDArray[np.int64], indices: NDArray[np.int32], values: NDArray[np.float32]) -> list[Block]:
@@ -157,8 +142,7 @@ def _sum_rows(
     def prefetch(entry: Value, floats: int) -> None:
         row = row_of(Value(code, builder.select(builder.icmp_signed("<", entry.ir, last.ir), entry.ir, last.ir)))
         for offset in range(0, floats, LINE):
-            address = builder.bitcast(builder.gep(row.ir, [width.ir.type(offset)]), ir.IntType(8).as_pointer())
-            code.call("llvm.prefetch.p0", ir.VoidType(), address, *map(ir.IntType(32), (0, 3, 1)))  # to read
+            row.prefetch(offset, to_write=False)
 
     for count in range(LINE // LANES, _REGISTERS + 1, LINE // LANES):
         with builder.if_then(builder.icmp_signed("==", registers.ir, registers.ir.type(count))), code.loop(rows) as row:

@@ -9,6 +9,11 @@ _LOW = 0xFFFFFFFF
 UNIFORM = np.empty(0, np.int64)  # the alias table in which every slot gives itself
 
 
+def generator(seed: int, *stream: int) -> np.random.Generator:
+    """numpy's, from a user's seed, which may be negative. Another `stream` gives independent numbers."""
+    return np.random.default_rng([seed % 2**64, *stream])
+
+
 def keys(seed: int, count: int) -> list[int]:
     """Independent keys for `mix`, from a user's seed."""
     return [int(word) >> 1 for word in np.random.SeedSequence(seed % 2**64).generate_state(count, np.uint64)]

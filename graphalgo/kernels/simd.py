@@ -67,9 +67,10 @@ class Value:
     def store(self, index: "Value | int", vector: "Value") -> None:
         self.code.builder.store(vector.ir, self._at(index, _VECTOR), align=4)
 
-    def prefetch(self, index: "Value | int") -> None:
-        """Ask for a cache line, to write: a copy for reading would cost a second trip to the core that has it."""
-        self.code.call("llvm.prefetch.p0", ir.VoidType(), self._at(index, ir.IntType(8)), _I32(1), _I32(3), _I32(1))
+    def prefetch(self, index: "Value | int", *, to_write: bool = True) -> None:
+        """Ask for a cache line. To write one that was fetched for reading costs a second trip to another core."""
+        address = self._at(index, ir.IntType(8))
+        self.code.call("llvm.prefetch.p0", ir.VoidType(), address, _I32(int(to_write)), _I32(3), _I32(1))
 
     def _at(self, index: "Value | int", pointee: Any = None) -> Any:
         pointer = self.code.builder.gep(self.ir, [index.ir if isinstance(index, Value) else _I64(index)])

@@ -79,8 +79,13 @@ class Team:
         """Start the next stage, which will call `map` about so many times."""
         self._stage, self._passes, self._passed = min(self._stage + 1, self._stages - 1), passes, 0
 
-    def map(self, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """The results, in order. Work that may take over a tenth of a second calls `advance` as it goes."""
+    def map(
+        self, work: Callable[[Item], Result], items: Sequence[Item], watch: Callable[[], None] = lambda: None
+    ) -> list[Result]:
+        """The results, in order. Work that may take over a tenth of a second calls `advance` as it goes.
+
+        The calling thread calls `watch` while it waits, and once at the end. If that raises, the job is given up.
+        """
         results: dict[int, Result] = {}
         waiting, self._done = iter(range(len(items))), [0.0] * len(items)
 
@@ -95,6 +100,7 @@ class Team:
             finished, running = wait(running, _REPORT_SECONDS, "FIRST_EXCEPTION")
             for future in finished:
                 future.result()
+            watch()
             self.tell(sum(self._done) / len(items))
         self._passed += 1
         return [results[index] for index in range(len(items))]
@@ -111,3 +117,19 @@ class Team:
         if self._stop.is_set():
             raise CancelledError
         self._done[self._own.index] = done
+
+
+def piece_count(threads: int, count: int) -> int:
+    """Into how many `in_pieces` cuts so many items."""
+    return min(count, 4 * threads, 256)
+
+
+def in_pieces(threads: int, task: Callable[..., None], count: int, *arguments: object) -> None:
+    """Call `task(piece, items in a piece, *arguments)` for every piece of `count` items, on a team of its own.
+
+    The pieces depend on the threads, so the task must be a kernel whose result does not depend on them.
+    """
+    number = piece_count(threads, count)
+    task(0, 0, *arguments)  # compiles here, where Ctrl-C is heard
+    with Team(threads) as team:
+        team.map(lambda piece: task(piece, -(-count // number), *arguments), range(number))

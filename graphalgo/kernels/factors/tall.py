@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels.panels import GRAIN, Panel, copied, narrowed, panel, pieces
+from graphalgo.kernels.cuts import pieces
+from graphalgo.kernels.panels import GRAIN, Panel, copied, narrowed, panel
 from graphalgo.kernels.simd import LINE
 from graphalgo.kernels.team import Team
 from graphalgo.kernels.workers import Held, Workers

@@ -1,15 +1,15 @@
-"""Runs a kernel on several threads, in slices short enough for progress and Ctrl-C."""
+"""When a thread that trains should work, wait for the others, or stand aside for another program."""
 
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from enum import Enum
+
+from graphalgo.kernels.team import Team
 
 _SLICE_SECONDS, _LOST_SECONDS = 0.02, 0.003
 _SHORTEST_REST, _LONGEST_REST = 0.005, 1.0
 _NAP_SECONDS = 0.00005
-_REPORT_SECONDS = 0.1
 
 
 class Outcome(Enum):
@@ -18,10 +18,10 @@ class Outcome(Enum):
     FINISHED = "all is done"
 
 
-def run(threads: int, work: Callable[[int, float], Outcome], report: Callable[[], None]) -> None:
+def run(team: Team, threads: int, work: Callable[[int, float], Outcome], watch: Callable[[], None]) -> None:
     """Each thread calls `work(its number, about how many seconds to take)` until it is finished.
 
-    The calling thread only calls `report`. If that raises, or Ctrl-C comes, the others stop after their slice.
+    `watch` is as for `Team.map`. If it raises, or Ctrl-C comes, the threads stop after their slice.
     """
     stop, spare = threading.Event(), threading.Semaphore(threads - 1)
 
@@ -44,25 +44,7 @@ def run(threads: int, work: Callable[[int, float], Outcome], report: Callable[[]
             else:
                 rest /= 2
 
-    with ThreadPoolExecutor(threads) as pool:
-        try:
-            loops = [pool.submit(loop, thread) for thread in range(threads)]
-            while len(wait(loops, _REPORT_SECONDS, "FIRST_EXCEPTION").not_done) == threads:
-                report()
-        finally:
-            stop.set()
-    for finished in loops:
-        finished.result()
-
-
-def piece_count(threads: int, count: int) -> int:
-    """Into how many `each` cuts so many items."""
-    return min(count, 4 * threads, 256)
-
-
-def each(threads: int, task: Callable[..., None], count: int, *arguments: object) -> None:
-    """Call the kernel `task(piece, items in a piece, *arguments)` for every piece of `count` items."""
-    number = piece_count(threads, count)
-    task(0, 0, *arguments)  # compiles here, where Ctrl-C is heard
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(lambda piece: task(piece, -(-count // number), *arguments), range(number)))
+    try:
+        team.map(loop, range(threads), watch)
+    finally:
+        stop.set()

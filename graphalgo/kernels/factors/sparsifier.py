@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
-from graphalgo.kernels.chain import rarities
+from graphalgo.kernels.cuts import spans
+from graphalgo.kernels.factors.tall import Part
 from graphalgo.kernels.jit import helper, kernel
-from graphalgo.kernels.products import Block, spans
+from graphalgo.kernels.markov import rarities
+from graphalgo.kernels.products import Block
 from graphalgo.kernels.sampling import alias_tables, below, mix, resolve
-from graphalgo.kernels.tall import Part
 from graphalgo.kernels.team import Team
 
 _ABREAST = 512  # walks that step together, so that their reads from memory overlap
@@ -47,7 +48,7 @@ def walk_counts(graph: CSR, samples: int, window: int) -> NDArray[np.int64]:
     >>> walk_counts(CSR.from_edges(6, [0, 0, 0, 0], [1, 2, 3, 4]), samples=4000, window=10).tolist()
     [280, 130, 130, 130, 130, 0]
     """
-    shares = graph.indptr[1:] / graph.indptr[-1] + np.cumsum(graph.connected) / np.count_nonzero(graph.connected)
+    shares = graph.indptr[1:] / graph.indptr[-1] + np.cumsum(graph.connected) / graph.connected_count
     counts: NDArray[np.int64] = np.diff(np.rint(shares * (samples / window)).astype(np.int64), prepend=0)
     return np.maximum(counts, graph.connected, out=counts)
 

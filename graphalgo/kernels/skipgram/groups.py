@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels.cells import Pairs
 from graphalgo.kernels.panels import Panel, copied
+from graphalgo.kernels.skipgram.cells import Pairs
 from graphalgo.kernels.workers import Workers
 
 LARGEST = 1 << 31  # bytes, unless a single block has more

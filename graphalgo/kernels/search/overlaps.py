@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
+from graphalgo.kernels.cuts import spans
 from graphalgo.kernels.jit import helper, kernel
-from graphalgo.kernels.nearest import Advance, Nodes
-from graphalgo.kernels.products import spans
-from graphalgo.kernels.ranking import Heaps, Pairs, heaps, offer, ranked
+from graphalgo.kernels.search.nearest import Advance, Nodes
+from graphalgo.kernels.search.ranking import Heaps, Pairs, heaps, offer, ranked
 
 _STRETCH = 1 << 23  # steps in one call
 

@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import njit
 from numpy.typing import NDArray
 
-from graphalgo.kernels.jit import F, helper, kernel
+from graphalgo.kernels.jit import F, frozen, helper, kernel
 from graphalgo.kernels.panels import panel
 from graphalgo.kernels.simd import LANES, Code, Sum, Value, vectorised
 
@@ -115,13 +115,6 @@ class Screen:
         squares = np.empty(len(rows))
         _place(self.measure, frozen(values), rows, self.origin, self.scale, out, abreast, squares)
         return squares
-
-
-def frozen(array: NDArray[Any]) -> NDArray[Any]:
-    """A read-only view. Numba would compile anew for each of the two kinds."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
 
 
 @kernel

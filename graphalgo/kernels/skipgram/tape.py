@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels.cells import Blocks, Pairs
 from graphalgo.kernels.jit import helper
 from graphalgo.kernels.sampling import below, mix, resolve
-from graphalgo.kernels.steps import PAIRS, PREFETCHES, SHARED, attract, prefetch, repel
+from graphalgo.kernels.skipgram.cells import Blocks, Pairs
+from graphalgo.kernels.skipgram.gradients import PAIRS, PREFETCHES, SHARED, attract, prefetch, repel
 
 BATCH = 2048  # addresses drawn at a time
 TAPE = BATCH + 512  # with room for rounding, and for prefetches past the end

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
-from graphalgo.kernels import chain, svd, tall
+from graphalgo.kernels import markov
+from graphalgo.kernels.factors import svd, tall
 from graphalgo.kernels.panels import Panel, narrowed, panel
 from graphalgo.kernels.products import product, split
 from graphalgo.kernels.team import Team
@@ -28,7 +29,7 @@ _SMALLEST = 1e-4
 def top(team: Workers, graph: CSR, count: int, key: int) -> tuple[NDArray[np.float64], Panel]:
     """A connected graph's largest `count` eigenvalues after 1, falling, and their unit vectors; only positive ones."""
     roots = np.sqrt(graph.degrees)
-    values = graph.weights / chain.along_edges(graph, roots) / roots[graph.indices]
+    values = graph.weights / graph.per_entry(roots) / roots[graph.indices]
     matrix = split(graph.indptr, graph.indices, values.astype(np.float32))
     width = svd.basis_width(graph.n, count + SPARE)
     basis, image = panel(graph.n, width), panel(graph.n, width)
@@ -64,7 +65,7 @@ def top(team: Workers, graph: CSR, count: int, key: int) -> tuple[NDArray[np.flo
 def top_of_small(graph: CSR, count: int) -> tuple[NDArray[np.float64], Panel]:
     """The same, directly."""
     matrix, roots = np.zeros((graph.n, graph.n)), np.sqrt(graph.degrees)
-    matrix[np.repeat(np.arange(graph.n), np.diff(graph.indptr)), graph.indices] = graph.weights
+    matrix[graph.per_entry(np.arange(graph.n)), graph.indices] = graph.weights
     matrix = matrix / roots / roots[:, None]
     found, axes = np.linalg.eigh(matrix - np.outer(roots, roots) / graph.degrees.sum())
     kept = np.flatnonzero(found > _SMALLEST)[::-1][:count]
@@ -78,7 +79,7 @@ def _filter(
     the result, and the other."""
     radius, centre = (cut + 1) / 2, (cut - 1) / 2
     rise = math.acosh(max((1 - centre) / radius, 1 + 1e-9))
-    doubled = split(*chain.with_diagonal(graph, values * (2 / radius), -2 * centre / radius))
+    doubled = split(*markov.with_diagonal(graph, values * (2 / radius), -2 * centre / radius))
     product(team, doubled, basis, spare)
     for degree in range(1, min(int(math.acosh(_GAIN) / rise), _HIGHEST_DEGREE)):
         product(team, doubled, spare, basis, basis, -2 if degree == 1 else -1)  # each is twice Chebyshev's
@@ -95,6 +96,6 @@ class _Deflation:
         self._spread = split(np.arange(graph.n + 1), np.zeros(graph.n, np.int32), -vector)
         self._parts = panel(1, width)
 
-    def apply(self, team: Team, tall: Panel) -> None:
-        product(team, self._gather, tall, self._parts)
-        product(team, self._spread, self._parts, tall, tall)
+    def apply(self, team: Team, basis: Panel) -> None:
+        product(team, self._gather, basis, self._parts)
+        product(team, self._spread, self._parts, basis, basis)

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels.jit import kernel
-from graphalgo.kernels.measures import ACROSS, DOWN, Screen, exact, frozen, ready, tile
-from graphalgo.kernels.nearest import Nodes
-from graphalgo.kernels.panels import pieces
+from graphalgo.kernels.cuts import pieces
+from graphalgo.kernels.jit import frozen, kernel
+from graphalgo.kernels.search.measures import ACROSS, DOWN, UNDERFLOW, Screen, exact, ready, tile
+from graphalgo.kernels.search.nearest import Nodes
 from graphalgo.kernels.team import Team
 
 _PIECES, _LEAST_PIECE, _PER_CENTROID = 32, 2048, 16  # a piece has sums of its own, which it should outweigh
@@ -88,7 +88,7 @@ def _assign(
             for lane in range(ACROSS):
                 bars[lane] = max(bars[lane], scores[centroid, lane])
         for lane in range(ACROSS):
-            bars[lane] -= 4 * error * (squares[lane] + longest) + 1e-30
+            bars[lane] -= 4 * error * (squares[lane] + longest) + UNDERFLOW
         for centroid in range(len(centroids)):
             for lane in range(ACROSS):
                 near = np.int32(scores[centroid, lane] >= bars[lane])

@@ -1,4 +1,4 @@
-"""Reads Parquet and JSON Lines."""
+"""Reads JSON Lines."""
 
 import io
 import json
@@ -10,27 +10,8 @@ import numpy as np
 from graphalgo.formats.conversion import array_of
 from graphalgo.formats.faults import Faults
 from graphalgo.formats.inputs import InputFile
-from graphalgo.formats.objects import arrays_of, keys_of, of_arrow
-from graphalgo.formats.sheet import ROWS_PER_BATCH, Array, Batch, Sheet
-
-
-def read_parquet(file: InputFile) -> Sheet:
-    import pyarrow.parquet
-
-    with file.binary("Parquet") as stream:
-        whole = pyarrow.parquet.ParquetFile(stream)
-        schema, count = whole.schema_arrow, whole.metadata.num_rows
-
-    def batches() -> Iterator[Any]:
-        with file.binary("Parquet") as stream:
-            reader = pyarrow.parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
-            for group in range(reader.num_row_groups):
-                about = reader.metadata.row_group(group)
-                rows = int(np.clip(about.num_rows * 2**22 // max(about.total_byte_size, 1), 1, ROWS_PER_BATCH))
-                yield from reader.iter_batches(rows, [group], use_threads=False)
-
-    with file.explained("Parquet"):
-        return of_arrow(schema, batches(), Faults(file.origin, file.options.skips), count)
+from graphalgo.formats.objects import arrays_of, keys_of
+from graphalgo.formats.sheet import Array, Batch, Sheet
 
 
 def read_json_lines(file: InputFile) -> Sheet:

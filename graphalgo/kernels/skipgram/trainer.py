@@ -12,15 +12,16 @@ from itertools import zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels import groups
-from graphalgo.kernels.cells import Blocks, Pairs
-from graphalgo.kernels.groups import Group
+from graphalgo.kernels.cuts import pieces
 from graphalgo.kernels.jit import kernel
-from graphalgo.kernels.meetings import Plan, meet
-from graphalgo.kernels.panels import Panel, panel, pieces, row_width
-from graphalgo.kernels.schedule import Lesson, Start, baseline, checked, initial
+from graphalgo.kernels.panels import Panel, panel, row_width
+from graphalgo.kernels.skipgram import groups
+from graphalgo.kernels.skipgram.cells import Blocks, Pairs
+from graphalgo.kernels.skipgram.gradients import MEMBER_STEP, MEMBERS
+from graphalgo.kernels.skipgram.groups import Group
+from graphalgo.kernels.skipgram.meetings import Plan, meet
+from graphalgo.kernels.skipgram.schedule import Lesson, Start, baseline, checked, initial
 from graphalgo.kernels.spool import Vectors
-from graphalgo.kernels.steps import MEMBER_STEP, MEMBERS
 from graphalgo.kernels.team import Team
 from graphalgo.kernels.workers import Held, Workers, item
 
@@ -35,7 +36,7 @@ _PIECE = 1 << 19  # floats
 _FEWEST_LEGS, _LONGEST_LEG = 3, 32  # a leg is the steps that a lost worker may cost
 
 
-def plan(blocks: Blocks, shares: NDArray[np.float64], lesson: Lesson, dimension: int, *, shared: bool) -> Plan:
+def make_plan(blocks: Blocks, shares: NDArray[np.float64], lesson: Lesson, dimension: int, *, shared: bool) -> Plan:
     """`shares` are those of the pairs."""
     rows, width = int(blocks.bounds[-1]), row_width(dimension)
     # A hub that stands in a tile many times pushes each negative as often from one stale position.
@@ -88,21 +89,21 @@ class Trainer:
 
     def train(self, pairs: Pairs, lesson: Lesson, progress: Callable[[int], None]) -> None:
         workers, count = self._workers, len(self._groups)
-        planned = plan(self._blocks, pairs.shares, lesson, self._dimension, shared=self._shared)
+        plan = make_plan(self._blocks, pairs.shares, lesson, self._dimension, shared=self._shared)
         if self._lent:
             workers.secure(self._groups, [group // 2 for group in range(count)])
             workers.forget(self._lent)
         seats = [seat for seating in groups.seatings(count) for seat in enumerate(seating)]
         cells = {meeting: workers.put(groups.pairs_of(pairs, meeting, count), place) for place, meeting in seats}
-        blocks, held_plan = workers.put(self._blocks), workers.put(planned)
-        total = groups.step_count(count, planned.sweeps, remote=workers.remote)
+        blocks, held_plan = workers.put(self._blocks), workers.put(plan)
+        total = groups.step_count(count, plan.sweeps, remote=workers.remote)
         workers.follow(lambda done: progress(int(done * lesson.samples)))
         workers.begin(passes=total)
-        for number, step in enumerate(groups.steps(count, len(pairs.shares), planned.sweeps, remote=workers.remote)):
+        for number, step in enumerate(groups.steps(count, len(pairs.shares), plan.sweeps, remote=workers.remote)):
             if number and not number % leg(total):
                 workers.secure(self._groups, step.places)
                 workers.forget([held_plan])  # and with it all the tasks that led here, which would pile up
-                held_plan = workers.put(planned)
+                held_plan = workers.put(plan)
             self._take(step, [(blocks, cells[meeting], held_plan) for meeting in step.meetings])
         self._lent = [blocks, held_plan, *cells.values()]
         workers.wait()

@@ -11,12 +11,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels.panels import Panel, pieces, row_width
-from graphalgo.kernels.tall import Part, Tall, share_count
+from graphalgo.kernels.cuts import pieces
+from graphalgo.kernels.factors.tall import Part, Tall, share_count
+from graphalgo.kernels.panels import Panel, row_width
 from graphalgo.kernels.team import Team
 from graphalgo.kernels.workers import Held, Workers
 
-SPARE = 16  # columns beyond those wanted
+_SPARE = 16  # columns beyond those wanted
 _FEWEST_PRODUCTS, _MOST_PRODUCTS = 5, 16
 _CHEAP = 10**10  # multiply-adds: a small matrix gets as many products as this buys, were it dense
 _SMALL = 512  # up to so many rows, the whole space is searched
@@ -36,6 +37,11 @@ def basis_width(n: int, wanted: int) -> int:
     return row_width(n if n <= max(_SMALL, 2 * wanted) else wanted)
 
 
+def search_width(n: int, dimension: int) -> int:
+    """Of the basis that `factorise` uses."""
+    return basis_width(n, dimension + _SPARE)
+
+
 def product_count(n: int, width: int) -> int:
     return 1 if width >= n else min(max(_CHEAP // (n * n * width), _FEWEST_PRODUCTS), _MOST_PRODUCTS)
 
@@ -52,7 +58,7 @@ def factorise(workers: Workers, matrix: Matrix, dimension: int, key: int) -> Tal
     The matrix is never transposed, so a block of its rows makes the same rows of each product.
     """
     n = matrix.parts[-1].rows.stop
-    width = basis_width(n, dimension + SPARE)
+    width = search_width(n, dimension)
     basis, image = Tall(workers, matrix.parts, width), Tall(workers, matrix.parts, width)
     workers.begin(passes=3 * product_count(n, width) + 1)
     basis.write(_identity if width >= n else partial(randomise, key=key), matrix.parts)

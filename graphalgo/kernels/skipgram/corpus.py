@@ -11,11 +11,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels import cells, crew
 from graphalgo.kernels.jit import helper, kernel
 from graphalgo.kernels.sampling import UNIFORM, below, fraction, mix
-from graphalgo.kernels.schedule import Lesson
-from graphalgo.kernels.skipgram import Trainer
+from graphalgo.kernels.skipgram import cells
+from graphalgo.kernels.skipgram.schedule import Lesson
+from graphalgo.kernels.skipgram.trainer import Trainer
+from graphalgo.kernels.team import in_pieces, piece_count
 from graphalgo.kernels.walks import END, Walker, walk
 
 _PAIRS_PER_NODE, _FEWEST_PAIRS = 16, 4_000_000  # in a chunk
@@ -108,16 +109,16 @@ class Corpus:
         homes, ends = np.empty(self._paths.shape, np.uint8), np.empty(1, np.int32)
         for first, paths in self._walks():
             text = Text(paths, homes, seats, chances, count, self._shape.window, first, key)
-            places = np.zeros((crew.piece_count(threads, len(paths)), count * count), np.int64)
-            crew.each(threads, _thin, len(paths), text)
-            crew.each(threads, _cut, len(paths), text, places, ends, False)
+            places = np.zeros((piece_count(threads, len(paths)), count * count), np.int64)
+            in_pieces(threads, _thin, len(paths), text)
+            in_pieces(threads, _cut, len(paths), text, places, ends, False)
             sizes = places.T  # by cell, then in the order of the walks
             bounds = np.concatenate([[0], np.cumsum(sizes)])
             if not bounds[-1]:
                 continue
             if len(ends) < 2 * bounds[-1]:
                 ends = np.empty(int(2.1 * bounds[-1]), np.int32)
-            crew.each(threads, _cut, len(paths), text, bounds[:-1].reshape(sizes.shape).T.copy(), ends, True)
+            in_pieces(threads, _cut, len(paths), text, bounds[:-1].reshape(sizes.shape).T.copy(), ends, True)
             shares = cells.shares(sizes.sum(axis=1).reshape(count, count))
             yield (
                 cells.Pairs(ends, bounds[:: sizes.shape[1]].copy(), UNIFORM, shares),
@@ -127,7 +128,7 @@ class Corpus:
     def _walks(self) -> Iterator[tuple[int, NDArray[np.int32]]]:
         for first in range(0, self._shape.walks, len(self._paths)):
             paths = self._paths[: min(self._shape.walks - first, len(self._paths))]
-            crew.each(self._threads, walk, len(paths), self._walker, first, paths)
+            in_pieces(self._threads, walk, len(paths), self._walker, first, paths)
             yield first, paths
 
 

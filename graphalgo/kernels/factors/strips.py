@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphalgo.graph import CSR
-from graphalgo.kernels import chain
-from graphalgo.kernels.panels import Panel, panel, pieces
+from graphalgo.kernels import markov
+from graphalgo.kernels.cuts import pieces
+from graphalgo.kernels.panels import Panel, panel
 from graphalgo.kernels.products import multiply, split
 from graphalgo.kernels.team import Team
 
@@ -38,8 +39,8 @@ def product(team: Team, out: Panel, strips: Strips, parts: Sequence[Panel]) -> N
 
 def exact(team: Team, graph: CSR, window: int, negatives: float) -> Strips:
     """The NetMF matrix, by Horner's rule on a few columns at a time. The graph is `heaviest_first`."""
-    steps = split(graph.indptr, graph.indices, chain.transitions(graph))
-    rarities = chain.rarities(graph.degrees, window * negatives)
+    steps = split(graph.indptr, graph.indices, markov.transitions(graph))
+    rarities = markov.rarities(graph.degrees, window * negatives)
     multiply(steps[0], panel(graph.n, 1), panel(graph.n, 1))  # compiles here, where Ctrl-C is heard
 
     def fill(nodes: slice, strip: NDArray[np.float32]) -> None:

@@ -6,10 +6,11 @@ Zhang, Dong, Wang, Tang and Ding, 2019. ProNE: Fast and Scalable Network Represe
 import numpy as np
 
 from graphalgo.graph import CSR
-from graphalgo.kernels import chain, svd
+from graphalgo.kernels import markov
+from graphalgo.kernels.factors import svd
+from graphalgo.kernels.factors.tall import Tall
 from graphalgo.kernels.panels import Panel, panel
 from graphalgo.kernels.products import Rows, product, split
-from graphalgo.kernels.tall import Tall
 from graphalgo.kernels.team import Team
 
 PANELS = 3
@@ -24,7 +25,7 @@ def propagate(graph: CSR, vectors: Tall) -> Tall:
     Each row of A is first scaled to a mean weight of 1, so that the weights' unit does not matter.
     """
     sizes = np.diff(graph.indptr) + 1.0
-    walk = chain.with_diagonal(graph, chain.transitions(graph) * chain.along_edges(graph, 1 - 1 / sizes), 1 / sizes)
+    walk = markov.with_diagonal(graph, markov.transitions(graph) * graph.per_entry(1 - 1 / sizes), 1 / sizes)
     vectors.workers.begin(passes=_DEGREE + 7)
     return vectors.by_columns(_filter, vectors.workers.put(walk), panels=PANELS, passes=_DEGREE + 2)
 

@@ -7,8 +7,9 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from graphalgo.kernels.jit import kernel
-from graphalgo.kernels.measures import (
+from graphalgo.kernels.cuts import pieces
+from graphalgo.kernels.jit import frozen, kernel
+from graphalgo.kernels.search.measures import (
     ACROSS,
     DISTANCE,
     DOWN,
@@ -16,13 +17,11 @@ from graphalgo.kernels.measures import (
     UNDERFLOW,
     Screen,
     exact,
-    frozen,
     ready,
     rough_error,
     tile,
 )
-from graphalgo.kernels.panels import pieces
-from graphalgo.kernels.ranking import Heaps, Pairs, heaps, offer, ranked
+from graphalgo.kernels.search.ranking import Heaps, Pairs, heaps, offer, ranked
 
 _CACHED = 1 << 16  # numbers of the candidates that meet all the nodes of a block in turn
 _STRETCH = 1 << 24  # numbers of the candidates in one call

@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphalgo.kernels import crew, tape, turns
-from graphalgo.kernels.cells import Blocks, Pairs
-from graphalgo.kernels.groups import Group
 from graphalgo.kernels.jit import kernel
 from graphalgo.kernels.panels import panel
 from graphalgo.kernels.sampling import mix
-from graphalgo.kernels.schedule import checked, due, rate_at
-from graphalgo.kernels.steps import STEPS
+from graphalgo.kernels.skipgram import pacing, tape, turns
+from graphalgo.kernels.skipgram.cells import Blocks, Pairs
+from graphalgo.kernels.skipgram.gradients import STEPS
+from graphalgo.kernels.skipgram.groups import Group
+from graphalgo.kernels.skipgram.schedule import checked, due, rate_at
 from graphalgo.kernels.team import Team
 
 _FLOATS_PER_SECOND = 3e10  # roughly; it sizes slices of work and has no effect on the result
 _SPINS = 40_000  # looks at the blocks' turns before an idle thread sleeps, in about 50 microseconds
-_OUTCOMES = {turns.NONE_FREE: crew.Outcome.WAITING, turns.ALL_DONE: crew.Outcome.FINISHED}
+_OUTCOMES = {turns.NONE_FREE: pacing.Outcome.WAITING, turns.ALL_DONE: pacing.Outcome.FINISHED}
 
 
 class Plan(NamedTuple):
@@ -49,20 +49,22 @@ def meet(
     threads = min(team.threads, max(sum(len(group.blocks) for group in groups) // 2, 1))
     scratch, done = [(np.zeros(tape.TAPE, np.int64), panel(1, STEPS)[0]) for _ in range(threads)], [0] * threads
 
-    def work(thread: int, seconds: float) -> crew.Outcome:
+    def train(thread: int, seconds: float) -> pacing.Outcome:
         turn = rounds.stop, thread, threads, int(seconds * _FLOATS_PER_SECOND)
         status, trained = _work(origins, means, blocks, pairs, plan, state, *scratch[thread], *turn)
         done[thread] += trained
-        return _OUTCOMES.get(status, crew.Outcome.MORE)
+        return _OUTCOMES.get(status, pacing.Outcome.MORE)
 
-    def report() -> None:
+    def work(thread: int, seconds: float) -> pacing.Outcome:
+        team.advance(sum(done) / samples)
+        return train(thread, seconds)
+
+    def check() -> None:
         for own, matrices, _ in groups:
             checked(matrices[0][blocks.bounds[own] - blocks.bounds[own.start]])  # the hubs are the first to diverge
-        team.tell(sum(done) / samples)
 
-    work(0, 0)  # compiles here, where Ctrl-C is heard
-    crew.run(threads, work, report)
-    report()
+    train(0, 0)  # compiles here, where Ctrl-C is heard
+    pacing.run(team, threads, work, check)
     for group in groups:
         group.means[:] = means[group.blocks]
     return groups

@@ -1,0 +1,1 @@
+"""The matrices of NetMF and NetSMF, and their factorisation. Start at svd.py."""
