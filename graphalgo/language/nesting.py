@@ -1,39 +1,57 @@
-"""The limit on how deep an expression may nest."""
+"""The limits on how deep an expression may nest, and on how long a chain may be."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from lark import Token
 from lark.lark import PostLex
 
 from graphalgo.errors import Place, QueryError
 
-MAX_DEPTH = 50
-TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep, counting each operator as one"
+MAX_DEPTH, MAX_METHODS = 50, 5000
+_TOO_LONG = f"a chain may have {MAX_METHODS:,} methods or names after its first"
+_TOO_DEEP = f"this is nested more than {MAX_DEPTH} levels deep, counting each operator as one"
 _OPENING, _CLOSING = {"LPAR", "LSQB", "LBRACE", "_CASE"}, {"RPAR", "RSQB", "RBRACE", "_END"}
-_OPERATORS, _OPERANDS = {"PLUS", "MINUS", "STAR", "DIVIDES", "BANG"}, {"NAME", "NUMBER", "STRING", "DOT"}
+_OPERATORS, _OPERANDS = {"PLUS", "MINUS", "STAR", "DIVIDES", "BANG"}, {"NAME", "NUMBER", "STRING"}
 
 
-class TooDeepError(Exception):
-    """Holds the position."""
+@dataclass
+class LimitError(Exception):
+    message: str
+    position: int
+
+
+@dataclass
+class _Runs:
+    """How many have come in a row, inside one pair of brackets."""
+
+    operators: int = 0
+    dots: int = 0
 
 
 class Nesting(PostLex):
-    """Stops at once what is plainly too deep, which Lark would first parse to its end. The exact count follows."""
+    """Stops at once what is plainly too much, which Lark would first parse to its end. The exact depth follows."""
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:
-        operators = [0]  # in a row, inside each open bracket
+        levels, last = [_Runs()], ""
         for token in stream:
-            if token.type in _OPENING:
-                operators.append(0)
-            elif token.type in _CLOSING and len(operators) > 1:
-                operators.pop()
-            elif token.type not in _OPERANDS:
-                operators[-1] = operators[-1] + 1 if token.type in _OPERATORS else 0
-            if len(operators) + operators[-1] > 4 * MAX_DEPTH:
-                raise TooDeepError(token.start_pos)
+            kind, runs = token.type, levels[-1]
+            if kind in _OPENING:
+                levels.append(_Runs())
+            elif kind in _CLOSING and len(levels) > 1:
+                levels.pop()
+            elif kind == "DOT":
+                runs.dots += 1
+            elif last != "DOT":
+                runs.dots = 0
+                if kind not in _OPERANDS:
+                    runs.operators = runs.operators + 1 if kind in _OPERATORS else 0
+            too_deep, last = len(levels) + runs.operators > 4 * MAX_DEPTH, kind
+            if too_deep or runs.dots > MAX_METHODS:
+                raise LimitError(_TOO_DEEP if too_deep else _TOO_LONG, token.start_pos or 0)
             yield token
 
 
 def check_depth(depth: int, at: Place | None) -> None:
     if depth > MAX_DEPTH:
-        raise QueryError(TOO_DEEP, at)
+        raise QueryError(_TOO_DEEP, at)

@@ -1,8 +1,10 @@
 """Text to syntax objects, through Lark."""
 
 import re
+from contextvars import ContextVar
 from functools import cache
 from itertools import groupby
+from types import SimpleNamespace
 from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput
@@ -10,9 +12,9 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from graphalgo.errors import Place, QueryError, quoted
 from graphalgo.language import syntax
 from graphalgo.language.diagnose import diagnose
-from graphalgo.language.grammar import grammar_text
-from graphalgo.language.nesting import TOO_DEEP, Nesting, TooDeepError, check_depth
-from graphalgo.language.statements import UnfinishedError, is_whole, split
+from graphalgo.language.grammar import lalr_parser
+from graphalgo.language.nesting import LimitError, Nesting, check_depth
+from graphalgo.language.statements import Splitter, UnfinishedError, is_whole
 
 MAX_CHARACTERS = 50_000_000
 _MAX_DIGITS = 400
@@ -21,12 +23,11 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "\\": "\\", "'": "'", '"': '"'}
 
 def parse(text: str, file: str | None = None) -> list[syntax.Statement]:
     """The statements of a script. `file` names it in errors."""
-    return split(_parse(text, file, "script"))
+    return _Builder(text, file).script().statements()
 
 
 def parse_expression(text: str, file: str | None = None) -> syntax.Expression:
-    expression: syntax.Expression = _parse(text, file, "expr")
-    return expression
+    return _Builder(text, file).expression()
 
 
 def is_complete(text: str) -> bool:
@@ -36,49 +37,60 @@ def is_complete(text: str) -> bool:
     (False, True)
     """
     try:
-        clauses = _parse(text, None, "script")
+        script = _Builder(text, None).script()
     except UnfinishedError:
         return False
     except QueryError:
         return True
-    return not clauses or clauses[-1] is None or is_whole(split(clauses)[-1])
+    return script.is_closed or is_whole(script.statements()[-1])
 
 
 @cache
 def _lark() -> Lark:
-    # Lark's own cache stays off: it unpickles a file from the shared temporary folder.
-    return Lark(grammar_text(), parser="lalr", start=["script", "expr"], propagate_positions=True, postlex=Nesting())
+    # Each clause is built as soon as it is whole, so a long script is never one tree, and fails at its first mistake.
+    steps: Any = SimpleNamespace(step=lambda parts: _BUILDER.get().take(*parts))
+    return lalr_parser(start=["script", "expr"], propagate_positions=True, postlex=Nesting(), transformer=steps)
 
 
-def _parse(text: str, file: str | None, start: str) -> Any:
-    if len(text) > MAX_CHARACTERS:
-        raise QueryError(f"a script may have {MAX_CHARACTERS:,} characters; put data in a file and load() it")
-    try:
-        tree = _lark().parse(text, start)
-    except UnexpectedInput as error:
-        raise diagnose(error, text, file) from None
-    except TooDeepError as error:
-        raise QueryError(TOO_DEEP, Place(text, file, error.args[0], error.args[0])) from None
-    return _Builder(text, file).build(tree, 0)
+_BUILDER: ContextVar["_Builder"] = ContextVar("builder")
 
 
 class _Builder:
-    """Turns Lark's tree into syntax objects. Each public method is a rule of the grammar."""
+    """Turns Lark's trees into syntax objects. The methods after `build` are the rules of the grammar."""
 
     def __init__(self, text: str, file: str | None) -> None:
-        self._text, self._file = text, file
+        self._text, self._file, self._splitter = text, file, Splitter()
+
+    def script(self) -> Splitter:
+        self._parse("script")
+        return self._splitter
+
+    def expression(self) -> syntax.Expression:
+        expression: syntax.Expression = self.build(self._parse("expr"), 0)
+        return expression
+
+    def take(self, clause: Tree[Token] | None = None) -> None:
+        self._splitter.add(self.build(clause, 1) if clause else None)
+
+    def _parse(self, start: str) -> Tree[Token]:
+        text, file = self._text, self._file
+        if len(text) > MAX_CHARACTERS:
+            raise QueryError(f"a script may have {MAX_CHARACTERS:,} characters; put data in a file and load() it")
+        before = _BUILDER.set(self)
+        try:
+            return _lark().parse(text, start)
+        except UnexpectedInput as error:
+            raise diagnose(error, text, file) from None
+        except LimitError as error:
+            raise QueryError(error.message, Place(text, file, error.position, error.position)) from None
+        finally:
+            _BUILDER.reset(before)
 
     def build(self, tree: Tree[Token], depth: int) -> Any:
         at = None if tree.meta.empty else Place(self._text, self._file, tree.meta.start_pos, tree.meta.end_pos)
         check_depth(depth, at)
         parts = [self.build(child, depth + 1) if isinstance(child, Tree) else child for child in tree.children]
         return getattr(self, tree.data)(at, *parts)
-
-    def script(self, at: Place, *clauses: syntax.Clause | None) -> object:
-        return clauses
-
-    def end(self, at: Place) -> None:
-        return None
 
     def chain(self, at: Place, prefix: Token | None, command: syntax.Call, *rest: Any) -> object:
         return syntax.Chain(command, rest[:-1], rest[-1] or (), prefix and prefix.lower(), at=at)

@@ -1,6 +1,6 @@
 """Where one statement ends and the next begins."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from graphalgo.errors import QueryError
@@ -18,6 +18,7 @@ from graphalgo.language.syntax import (
     mentions,
 )
 
+MAX_CLAUSES = 200
 # Commands whose rows exist only for later clauses, and the methods that make such a chain stand alone after all.
 _FEEDING_COMMANDS = {"find", "khop", "n", "algo"}
 _FINAL_METHODS = {"write", "estimate", "stats"}
@@ -31,15 +32,29 @@ class UnfinishedError(QueryError):
     """The text stops in the middle of a statement."""
 
 
-def split(clauses: Iterable[Clause | None]) -> list[Statement]:
-    """Group clauses into statements. None stands for a semicolon."""
-    groups: list[list[Clause]] = [[]]
-    for clause in clauses:
+class Splitter:
+    """Groups clauses into statements as they come."""
+
+    def __init__(self) -> None:
+        self._groups: list[list[Clause]] = [[]]
+
+    def add(self, clause: Clause | None) -> None:
+        """None stands for a semicolon."""
+        groups = self._groups
         if clause is None or (_has_ended(groups[-1]) and not _goes_on(groups[-1], clause)):
             groups.append([])
         if clause is not None:
+            if len(groups[-1]) == MAX_CLAUSES:
+                raise QueryError(f"a statement may have {MAX_CLAUSES} clauses; end statements with ;", clause.at)
             groups[-1].append(clause)
-    return [_statement(group) for group in groups if group]
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether nothing has come since the last semicolon, or at all."""
+        return not self._groups[-1]
+
+    def statements(self) -> list[Statement]:
+        return [_statement(group) for group in self._groups if group]
 
 
 def is_whole(statement: Statement) -> bool:
