@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from graphalgo.errors import DataError, counted, printable
 from graphalgo.formats.cells import restored
-from graphalgo.formats.dialect import KONECT, MAX_FIELD, Dialect, long_fields, sniff
+from graphalgo.formats.dialect import KONECT, MAX_COLUMNS, MAX_FIELD, Dialect, long_fields, sniff
 from graphalgo.formats.faults import Faults
 from graphalgo.formats.headers import is_usual_header
 from graphalgo.formats.inputs import InputFile, line_breaks
@@ -23,7 +23,6 @@ from graphalgo.formats.options import EdgeOptions, OptionNeededError
 from graphalgo.formats.sheet import TEXT, Array, Batch, Record, Sheet, mask
 from graphalgo.graph import WEIGHT
 
-MAX_COLUMNS = 2000
 _KONECT_COLUMNS = ["_from", "_to", WEIGHT, "timestamp"]
 _QUOTED_TEXT = '"(?:[^"]|"")*'  # up to the closing quote
 
@@ -65,7 +64,7 @@ def read_delimited(file: InputFile) -> Sheet:
 def _width(sample: list[list[str]], header: list[str] | None, origin: str, *, is_edges: bool, may_ask: bool) -> int:
     widths = Counter(map(len, sample)) or Counter([1])
     if max(widths) > MAX_COLUMNS:
-        raise DataError(f"{origin}: a file may have {MAX_COLUMNS:,} columns, and this has {max(widths):,}")
+        raise DataError(f"{origin}: a file may have {MAX_COLUMNS:,} columns, and this has more")
     if header:
         return len(header)
     ((usual, count),) = widths.most_common(1)

@@ -16,7 +16,8 @@ from graphalgo.formats.options import NodeOptions, OptionNeededError, ReadOption
 from graphalgo.formats.sheet import Record
 
 KONECT = re.compile(r"% *(a?sym|bip)\b")  # the first line of its files
-MAX_FIELD = 1 << 26  # characters; it is also how far an open quote is followed
+MAX_COLUMNS = 2000
+MAX_FIELD = 25_000_000  # characters; it is also how far an open quote is followed
 _NAMES = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}  # in order of preference
 _SAMPLE_CHARACTERS = 100_000
 _LINE_START = r"(?<![^\r\n])"
@@ -53,7 +54,7 @@ class Dialect:
         with long_fields():
             for row in reader:
                 if line >= self.first_line and any(map(str.strip, row)):
-                    records.append((line, row))
+                    records.append((line, row[: MAX_COLUMNS + 1]))
                 if len(records) == SAMPLE_ROWS:
                     break
                 line = reader.line_num + 1

@@ -23,6 +23,7 @@ from graphalgo.formats.faults import Faults
 from graphalgo.formats.options import STANDARD_INPUT, OptionNeededError, ReadOptions
 
 BLOCK_CHARACTERS = 1 << 20
+MAX_LINE = 20_000_000  # characters
 _LONGEST_NAME = 500  # that is shown, since a text may be passed for its path
 _PACKED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst")
 _UNPACKERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
@@ -83,13 +84,23 @@ class InputFile:
             line = first
             for _ in range(first - 1):
                 file.readline()
-            while block := file.read(BLOCK_CHARACTERS) + file.readline():
+            while block := self._whole_lines(file, BLOCK_CHARACTERS, line):
                 self._check_decoded(line, block)
-                while is_open and is_open(block) and (more := file.read(len(block)) + file.readline()):
+                while (
+                    is_open
+                    and is_open(block)
+                    and (more := self._whole_lines(file, len(block), line + line_breaks(block)))
+                ):
                     block += more
                     self._check_decoded(line, block)
                 yield line, block.removeprefix("\ufeff") if line == 1 else block
                 line += line_breaks(block)
+
+    def _whole_lines(self, file: IO[str], least: int, line: int) -> str:
+        start, end = file.read(least), file.readline(MAX_LINE + 2)
+        if len(start) - max(map(start.rfind, "\r\n")) + len(end.rstrip("\r\n")) > MAX_LINE + 1:
+            raise DataError(f"{self.origin}, line {line + line_breaks(start)}: a line may have {MAX_LINE:,} characters")
+        return start + end
 
     def faults(self) -> Faults:
         """For a format whose rows are lines."""

@@ -23,6 +23,8 @@ def read_matrix_market(file: InputFile) -> Network:
         text = b"%" + text if text.startswith(b"%Matrix") else text  # as the Network Repository writes it
         banner = text[: text.find(b"\n")].lower().decode("latin-1").split()
         _check_values(file, text, banner)
+        if (entries := scipy.io.mminfo(io.BytesIO(text))[2]) > len(text):  # scipy would first make room for them
+            raise ValueError(f"it declares {entries:,} entries, and is too short for those")
         matrix = scipy.io.mmread(io.BytesIO(text))
     is_pattern = "pattern" in banner
     return read_matrix(matrix.astype(bool) if is_pattern else matrix, file.origin, file.options.skips, first=1)
