@@ -99,8 +99,10 @@ class _Tile:
                         for dot, y in zip(its_dots, ys, strict=True):
                             dot.add(x, y)
                 totals = code.totals([dot.value for its_dots in dots for dot in its_dots])
-                pushes = code.splat(rate) / (code.exp(totals * -1.0) + 1.0)
-                self.steps.store(first * SHARED + half * LANES, code.splat(rate * baseline) - pushes)
+                self.steps.store(first * SHARED + half * LANES, totals)
+        with code.loop(self.count * SHARED, LANES) as at:  # apart, so that these long chains overlap
+            pushes = code.splat(rate) / (code.exp(self.steps.load(at) * -1.0) + 1.0)
+            self.steps.store(at, code.splat(rate * baseline) - pushes)
 
     def move(self, ahead: Value, mean_step: Value, member_mean: Value, negative_mean: Value) -> None:
         """Apply `steps`, one register's width of every row at a time."""
