@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -50,3 +52,21 @@ def test_it_is_listed_checked_and_guarded(query):
     assert "did you mean 'scale'" in query("algo(powers).params({scael: 2}) as e return e")
     assert "not finite" in query("algo(powers).params({dimension: 200}) as e return e")
     assert "cannot be loaded from absent:NOTHING" in query("algo(broken).params({}) as e return e")
+
+
+def test_the_command_line_spares_pandas_unless_a_plugin_asks():
+    write("a b\n")
+    script = """
+import sys, atexit, graphalgo.cli.main as cli
+
+@atexit.register
+def as_a_plugin():
+    print("pandas" in sys.modules)
+    import pandas, pyarrow
+    print(pyarrow.table(pandas.DataFrame({"x": [7]})).to_pandas().x[0])
+
+sys.argv[1:] = "query", ":memory:", "load().edges({file: 'edges.txt'})"
+cli.main()
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.split()[-2:] == ["False", "7"], done.stderr

@@ -11,7 +11,7 @@ import click
 
 import graphalgo
 from graphalgo.cli.output import FORMATS, Printer
-from graphalgo.cli.startup import connect, without_pandas
+from graphalgo.cli.startup import connect, spare_pandas
 from graphalgo.cli.style import say_error
 from graphalgo.errors import counted, printable
 
@@ -140,13 +140,14 @@ def shell(db: str, format_: str) -> None:
 @click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same map.")
 def plot(db: str, property_: str, color: str | None, output: str, seed: int) -> None:
     """Draw a map of the vectors in DB, on which similar nodes lie together."""
-    with connect(db, create=False) as database, without_pandas():
+    with connect(db, create=False) as database:
         drawn = database.plot(property_, color=color, output=output, seed=seed)
     click.echo(f"wrote a map of {counted(len(drawn.ids), 'node')} to {printable(output)}", err=True)
 
 
 def main() -> NoReturn:
     gc.set_threshold(200_000)  # imports make many objects and no garbage
+    spare_pandas()
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.isatty():
         sys.stdout.reconfigure(errors="replace")  # a terminal's encoding may lack some characters
     try:
@@ -188,7 +189,6 @@ def _run(db: str, scripts: Iterable["Script"], format_: str, *, create: bool) ->
             printer.run(database, script)
 
 
-@without_pandas()
 def _load(db: "Database", edges: str | None, nodes: str | None, options: str | None) -> None:
     given = graphalgo.parse_map(options, "--options") if options else {}
     try:
