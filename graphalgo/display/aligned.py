@@ -1,13 +1,12 @@
 """Tables as aligned columns with every value whole, for a file or a pipe."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 
-import numpy as np
 from rich.cells import cell_len, set_cell_size
 
-from graphalgo.display.values import as_text
-from graphalgo.engine.tables import LazyTable
+from graphalgo.display.values import as_texts, printables
+from graphalgo.engine.tables import Batch, LazyTable
 from graphalgo.errors import printable
 
 GAP = "  "
@@ -17,10 +16,10 @@ _WIDE = 120
 
 
 def aligned_lines(table: LazyTable) -> Iterator[str]:
-    rows = (
-        [as_text(value) if isinstance(value, np.ndarray) else printable(as_text(value)) for value in row]
-        for row in table.rows()
-    )
+    def rows_of(batch: Batch) -> Iterator[tuple[str, ...]]:
+        return zip(*(printables(as_texts(column, "null")) for column in batch), strict=True)
+
+    rows = chain.from_iterable(map(rows_of, table.small_batches()))
     header, measured = [printable(name) for name in table.columns], list(islice(rows, MEASURED_ROWS))
     widths = [max(map(cell_len, column)) for column in zip(header, *measured, strict=True)]
     if len(measured) == 1 and len(header) > FEW_COLUMNS and sum(widths) > _WIDE:
@@ -28,10 +27,14 @@ def aligned_lines(table: LazyTable) -> Iterator[str]:
         yield from (set_cell_size(name, side) + GAP + cell for name, cell in zip(header, measured[0], strict=True))
         return
 
-    def line(cells: Iterable[str]) -> str:
-        *padded, (last, _) = zip(cells, widths, strict=True)
-        return ("".join(cell + " " * (size - cell_len(cell)) + GAP for cell, size in padded) + last).rstrip(" ")
+    pattern = GAP.join([*(f"%-{size}s" for size in widths[:-1]), "%s"])
 
-    yield line(header)
-    yield line("-" * min(size, _WIDE) for size in widths)
+    def line(cells: tuple[str, ...]) -> str:
+        if not (text := pattern % cells).isascii():  # a character may then be wider than one place
+            *padded, (last, _) = zip(cells, widths, strict=True)
+            text = "".join(cell + " " * (size - cell_len(cell)) + GAP for cell, size in padded) + last
+        return text.rstrip(" ")
+
+    yield line(tuple(header))
+    yield line(tuple("-" * min(size, _WIDE) for size in widths))
     yield from map(line, chain(measured, rows))

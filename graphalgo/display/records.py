@@ -1,24 +1,30 @@
 """Tables for programs to read. Nothing is cut short."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import Any
 
-from graphalgo.display.values import as_json, as_text
+import numpy as np
+
+from graphalgo.display.values import as_json, as_texts, printables
 from graphalgo.engine.tables import LazyTable
 from graphalgo.errors import printable
-from graphalgo.formats.cells import csv_cell, spreadsheet_cell
+from graphalgo.formats.cells import csv_cells
 
 _BEYOND_ASCII = re.compile("[^ -~]")
 
 
 def delimited_lines(table: LazyTable, delimiter: str, *, for_terminal: bool) -> Iterator[str]:
-    def cell(value: object) -> str:
-        text = "" if value is None else as_text(value)
-        quote = spreadsheet_cell if isinstance(value, str) else csv_cell
-        return quote(printable(text) if for_terminal else text, delimiter)
+    def cells(column: Any) -> Sequence[str]:
+        texts = printables(as_texts(column, "")) if for_terminal else as_texts(column, "")
+        # What a number or a list is spelt as never starts a formula.
+        return csv_cells(
+            texts, delimiter, for_spreadsheet=not isinstance(column, np.ndarray) or column.dtype.kind not in "if"
+        )
 
-    return (delimiter.join(map(cell, row)) or '""' for row in chain([table.columns], table.rows()))
+    for batch in chain([[[name] for name in table.columns]], table.small_batches()):
+        yield from (line or '""' for line in map(delimiter.join, zip(*map(cells, batch), strict=True)))
 
 
 def object_lines(table: LazyTable, *, for_terminal: bool) -> Iterator[str]:

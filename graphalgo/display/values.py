@@ -1,6 +1,7 @@
 """One value as text: whole, or cut short for a reader."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,20 @@ def as_text(value: object) -> str:
     if value is None or isinstance(value, list | tuple | dict | np.ndarray):
         return as_json(value)
     return str(value)
+
+
+def as_texts(column: Any, null: str) -> Sequence[str]:
+    """`as_text` for a column of a batch, with a word of its own for null."""
+    if isinstance(column, np.ndarray) and column.ndim == 2 and column.dtype.kind in "if" and len(column):
+        return [f"[{row}]" for row in as_json(column)[2:-2].split("],[")]
+    values = column.tolist() if isinstance(column, np.ndarray) and column.ndim == 1 else column
+    if set(map(type, values)) <= {str, int, float, type(None)}:
+        return [null if value is None else str(value) for value in values]
+    return [null if value is None else as_text(value) for value in values]
+
+
+def printables(texts: Sequence[str]) -> Sequence[str]:
+    return texts if "".join(texts).isprintable() else list(map(printable, texts))
 
 
 def _route(value: dict[str, Any]) -> str | None:

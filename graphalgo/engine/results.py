@@ -4,12 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
+
 from graphalgo.engine.fields import expander, spread
 from graphalgo.engine.program import Program
 from graphalgo.engine.returns import Returned
 from graphalgo.engine.stages import Stage
 from graphalgo.engine.tables import Batch, LazyTable
 from graphalgo.engine.values import NUMBER, Binding, Record, Value
+from graphalgo.store.types import TYPES
 
 Reader = Callable[[Sequence[Sequence[Any]]], Sequence[Any]]  # from the query's columns to one of the table's
 
@@ -60,8 +63,10 @@ def _reader(program: Program, query: Stage, binding: Binding) -> Reader:
     position = query.position(binding.sql)
     steps = [step for step in (binding.type.decode, expander(program, binding.type)) if step]
 
-    def read(columns: Sequence[Sequence[Any]]) -> Sequence[Any]:
+    def read(columns: Sequence[Sequence[Any]]) -> Any:
         column = columns[position]
+        if binding.type.stored is TYPES["float[]"] and all(column) and len(set(map(len, column))) == 1:
+            return np.frombuffer(bytearray().join(column), "<f4").reshape(len(column), -1)
         for step in steps:
             column = [None if cell is None else step(cell) for cell in column]
         return column

@@ -1,10 +1,12 @@
 """Text as a cell of a CSV file."""
 
 import re
+from collections.abc import Sequence
 
 # Apostrophes in front are counted in, so that `restored` can tell ours from those of the text.
 _FORMULA = re.compile(r"'*\s*(?:=|[-+@].*[(|!])", re.DOTALL)
 _NEEDS_QUOTES = re.compile('["\r\n]|^[ \ufeff]| $')
+_SUSPECT = '"\r\n \ufeff=(|!'  # text with none of these is neither of those
 
 
 def csv_cell(text: str, delimiter: str = ",") -> str:
@@ -23,6 +25,12 @@ def spreadsheet_cell(text: str, delimiter: str = ",") -> str:
     '=A1 -5 "'@SUM(1,2)"
     """
     return csv_cell(f"'{text}" if _FORMULA.match(text) else text, delimiter)
+
+
+def csv_cells(texts: Sequence[str], delimiter: str = ",", *, for_spreadsheet: bool = False) -> Sequence[str]:
+    """Either of those for a whole column, which most often needs no change."""
+    whole, cell = "".join(texts), spreadsheet_cell if for_spreadsheet else csv_cell
+    return [cell(text, delimiter) for text in texts] if any(map(whole.__contains__, delimiter + _SUSPECT)) else texts
 
 
 def restored(text: str) -> str:

@@ -12,7 +12,7 @@ import orjson
 from numpy.typing import NDArray
 
 from graphalgo.errors import DataError, quoted
-from graphalgo.formats.cells import csv_cell
+from graphalgo.formats.cells import csv_cells
 from graphalgo.formats.outputs import Sink, opened
 from graphalgo.kernels.cuts import pieces
 from graphalgo.kernels.spool import Vectors
@@ -26,9 +26,10 @@ def batches(rows: int, dimension: int, numbers: int = _NUMBERS_PER_BATCH) -> lis
     return pieces(rows, max(numbers // dimension, 1))
 
 
-def as_text(vectors: NDArray[np.float32]) -> Iterator[bytes]:
+def as_text(vectors: NDArray[np.float32]) -> list[bytes]:
     """Each row as `v1,...,vd`, in the shortest digits that read back to the same float32."""
-    return (orjson.dumps(row, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1] for row in vectors)
+    whole = orjson.dumps(vectors, option=orjson.OPT_SERIALIZE_NUMPY)
+    return whole[2:-2].split(b"],[") if len(vectors) else []
 
 
 def from_text(cells: Sequence[str], dtype: np.dtype[Any]) -> tuple[NDArray[Any], NDArray[np.int64]]:
@@ -75,15 +76,19 @@ def _blocks(ids: Sequence[str], vectors: Vectors) -> Iterator[tuple[Sequence[str
 
 def _csv(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
     for names, block in _blocks(ids, vectors):
-        rows = zip(map(csv_cell, names), as_text(block), strict=True)
-        file.writelines(b"%b,%b\n" % (cell.encode(), row) for cell, row in rows)
+        file.write(_lines(csv_cells(names), b",", as_text(block)))
 
 
 def _word2vec(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:
     file.write(b"%d %d\n" % (len(ids), vectors.shape[1]))
     for names, block in _blocks(ids, vectors):
-        rows = zip(names, as_text(block), strict=True)
-        file.writelines(b"%b %b\n" % (id_.encode(), row.replace(b",", b" ")) for id_, row in rows)
+        file.write(_lines(names, b" ", [row.replace(b",", b" ") for row in as_text(block)]))
+
+
+def _lines(ids: Sequence[str], gap: bytes, rows: Sequence[bytes]) -> bytes:
+    parts = [b"", gap, b"", b"\n"] * len(ids)
+    parts[::4], parts[2::4] = map(str.encode, ids), rows
+    return b"".join(parts)
 
 
 def _npz(file: Sink, ids: Sequence[str], vectors: Vectors) -> None:

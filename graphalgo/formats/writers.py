@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 import orjson
 
 from graphalgo.errors import DataError, quoted
-from graphalgo.formats.cells import csv_cell, spreadsheet_cell
+from graphalgo.formats.cells import csv_cells, spreadsheet_cell
 from graphalgo.formats.headers import EXPORT_KEY, Heading, element_type, spelt
 from graphalgo.formats.outputs import Sink
 
@@ -49,21 +49,20 @@ class Table:
 
 
 def write_csv(file: Sink, table: Table, delimiter: str) -> None:
-    def cells(heading: Heading) -> Callable[[Any], str]:
-        if heading.type and element_type(heading.type):
-            return lambda items: csv_cell(_json(items), delimiter)
-        if heading.type in (None, "string", "text"):
-            return lambda text: spreadsheet_cell(text, delimiter) or '""'  # nothing at all is null
-        return str
+    def cells(heading: Heading, values: Sequence[Any]) -> Sequence[str]:
+        if heading.type not in (None, "string", "text"):
+            is_list = heading.type and element_type(heading.type)
+            texts = ["" if value is None else _json(value) if is_list else str(value) for value in values]
+            return csv_cells(texts, delimiter) if is_list else texts
+        if all(values):
+            return csv_cells(values, delimiter, for_spreadsheet=True)
+        # Nothing at all is null.
+        return ["" if text is None else spreadsheet_cell(text, delimiter) or '""' for text in values]
 
-    spellers = [cells(heading) for heading in table.headings]
     header = delimiter.join(spreadsheet_cell(spelt(heading), delimiter) for heading in table.headings)
     file.write(f"{header}\n".encode())
     for batch in table.batches:
-        columns = [
-            ["" if value is None else spell(value) for value in values]
-            for spell, values in zip(spellers, batch, strict=True)
-        ]
+        columns = [cells(heading, values) for heading, values in zip(table.headings, batch, strict=True)]
         file.write("\n".join([*map(delimiter.join, zip(*columns, strict=True)), ""]).encode())
 
 
