@@ -32,9 +32,10 @@ CREATE TABLE properties (
 
 CREATE TABLE nodes (
     _uuid INTEGER PRIMARY KEY AUTOINCREMENT,
-    _id TEXT NOT NULL UNIQUE,
+    _id TEXT NOT NULL,
     _schema INTEGER NOT NULL DEFAULT 1 REFERENCES schemas (id)
 );
+CREATE UNIQUE INDEX node_ids ON nodes (_id);  -- named, so that a large load can build it last
 
 CREATE TABLE edges (
     _uuid INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -3,10 +3,12 @@
 import gzip
 import sqlite3
 import threading
+from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from support import ROOT, graph, ids_of, write
+from support import ROOT, graph, ids_of, ring, write
 
 import graphalgo
 from graphalgo.store import migrate
@@ -150,3 +152,66 @@ def test_a_file_of_format_1_opens_whole(db):
         ]:
             assert list(map(list, old.query(text).tables)) == list(map(list, db.query(text).tables))
         assert [(task["name"], task["status"]) for task in old.query("show().task()")] == [("degree", "done")]
+
+
+@pytest.mark.parametrize("emptying", [".graph('default')", ".graph('default').nodes(@default)"])
+def test_emptying_whole_tables_keeps_their_triggers_and_uuids(emptying):
+    db = graph("a b / b c", path="g.db")
+    db.query("algo(fastRP).params({dimension: 2}).write({db: {property: 'v'}})")
+    with closing(sqlite3.connect("g.db")) as plain:
+        definitions = set(plain.execute("SELECT sql FROM sqlite_schema"))
+        assert db.query(f"truncate(){emptying}").notices == ["deleted 3 nodes and 2 edges"]
+        assert set(plain.execute("SELECT sql FROM sqlite_schema")) == definitions
+        assert plain.execute("SELECT count(*) FROM nodes_v").fetchone() == (0,)
+    assert db.query("insert().into(@default).nodes({}) as n return n._uuid as uuid")[0] == {"uuid": 4}
+
+
+def test_a_large_update_reads_every_old_value_before_it_writes_one(db):
+    db.load_nodes([{"_id": str(at), "x": at} for at in range(5000)])
+    db.query("find().nodes() as a update().nodes(a._uuid % 5000 + 1).set({x: a.x})")
+    assert db.query("find().nodes() as n return n.x as x").to_numpy("x").tolist() == [4999, *range(4999)]
+    with pytest.raises(graphalgo.DataError, match="_uuid 4500"):
+        db.query("update().nodes().set({x: case when _uuid == 4500 then 0.5 else 0 end})")
+    assert db.query("find().nodes(1) as n return n.x as x")[0] == {"x": 4999}
+
+
+@pytest.mark.parametrize("schemas", [1, 3, 20])
+def test_elements_are_counted_by_schema(db, schemas):
+    db.load_nodes(["a"])
+    for at in range(1, schemas):
+        db.load_nodes([f"{at} {one}" for one in range(at + 1)], schema=f"s{at}")
+    assert [row["totalNodes"] for row in db.query("show().node_schema()")] == list(range(1, schemas + 1))
+
+
+def test_any_id_reaches_an_algorithm_and_an_export_as_it_is(db):
+    ids = ["a\0b", "\0", 'q"\\', "\x1f\u2028", "\U0001f600", "[1]", "007"]
+    db.load_edges(list(pairwise(ids)))
+    assert db.algo("degree").run().to_numpy("_id").tolist() == ids
+    assert list(db.to_networkx().edges()) == list(pairwise(ids))
+
+
+def test_an_export_leaves_out_an_edge_whose_end_another_program_deleted():
+    db = graph("a b 1 / b c 2 / c d 3", path="g.db")
+    with closing(sqlite3.connect("g.db", isolation_level=None)) as plain:
+        plain.execute("DELETE FROM nodes WHERE _id = 'b'")
+        assert list(db.to_networkx().edges(data="weight")) == [("c", "d", 3)]
+        plain.execute("DELETE FROM nodes WHERE _id = 'c'")
+        assert db.query("export().edges({file: 'e.csv'})")[0]["edges"] == 0
+    assert len(Path("e.csv").read_text().splitlines()) == 1
+
+
+def test_indexes_that_a_large_change_lifts_come_back():
+    db = graph(ring(2000), path="g.db")
+    with closing(sqlite3.connect("g.db")) as plain:
+        with pytest.raises(sqlite3.IntegrityError), plain:
+            plain.execute("INSERT INTO nodes (_id) VALUES ('n0')")
+        db.query("n(1).e().n() as p return p")
+        definitions = set(plain.execute("SELECT sql FROM sqlite_schema"))
+        assert db.query("delete().nodes({_uuid % 2 == 0})").notices == ["deleted 1,000 nodes and 2,000 edges"]
+        assert set(plain.execute("SELECT sql FROM sqlite_schema")) == definitions
+
+
+def test_a_wide_level_of_khop_is_searched_whole(db):
+    db.load_edges([edge for at in range(10_500) for edge in [("hub", f"a{at}"), (f"a{at}", f"b{at % 10_400}")]])
+    found = db.query("khop().src(1).depth(2) as n return n._id as id").to_numpy("id")
+    assert found.tolist() == [f"b{at}" for at in range(10_400)]

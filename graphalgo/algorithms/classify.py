@@ -100,7 +100,7 @@ def classify(graph: CSR, params: Params, job: Job) -> Tables:
 
 
 def _truth(values: Sequence[Any], params: Params) -> tuple[list[Any], csr_array]:
-    own = list(map(labels_in, values))
+    own = [() if value is None else labels_in(value) for value in values]
     names = sorted({label for labels in own for label in labels}, key=str)
     if not 2 <= len(names) <= MAX_LABELS:
         raise ParameterError(

@@ -11,7 +11,7 @@ from graphalgo.language import syntax
 from graphalgo.language.constants import split_property
 from graphalgo.parameters import Checked, param
 from graphalgo.store import changes, indexes
-from graphalgo.store.catalog import DEFAULT_SCHEMA, KINDS, SYSTEM_PROPERTIES, Catalog, Property, Schema
+from graphalgo.store.catalog import DEFAULT_SCHEMA, SYSTEM_PROPERTIES, Catalog, Property, Schema
 from graphalgo.store.types import TYPES, PropertyType, property_type
 
 GRAPH = "default"
@@ -108,8 +108,8 @@ def truncate(context: Context, chain: syntax.Chain) -> list[LazyTable]:
     with context.store.transaction(write=True):
         catalog = Catalog(context.store)
         chosen = [schemas(context, catalog, kind_of(part), arguments(part, 1)[0]) for part in parts]
-        everything = [list(catalog.schemas(kind).values()) for kind in reversed(KINDS)]
-        deleted = [changes.empty(context.store, schema) for some in chosen or everything for schema in some]
+        deleted = [changes.empty(context.store, catalog, schema) for some in chosen for schema in some]
+        deleted = deleted if parts else [changes.clear(context.store, catalog)]
     context.notice(deletion(*map(sum, zip(*deleted, strict=True))))
     return []
 

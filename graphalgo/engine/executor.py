@@ -18,8 +18,8 @@ from graphalgo.engine.tables import LazyTable, Output
 from graphalgo.errors import AlgorithmError, DataError, QueryError, StoreError, located, quoted
 from graphalgo.language import syntax
 from graphalgo.store import indexes
+from graphalgo.store.connection import ROOMY
 
-MAX_CLAUSES = 200
 T = TypeVar("T")
 
 
@@ -27,6 +27,7 @@ def execute(session: Session, statement: syntax.Statement, parameters: Mapping[s
     context = Context(session, statement, parameters)
     with located(statement.at):
         try:
+            session.store.cache(0)
             return Output(_run(context, statement.clauses), context.notices)
         except MemoryError:
             raise AlgorithmError("out of memory") from None
@@ -35,8 +36,6 @@ def execute(session: Session, statement: syntax.Statement, parameters: Mapping[s
 
 
 def _run(context: Context, clauses: Sequence[syntax.Clause]) -> list[LazyTable]:
-    if len(clauses) > MAX_CLAUSES:
-        raise QueryError(f"a statement may have {MAX_CLAUSES} clauses; end statements with ;", clauses[MAX_CLAUSES].at)
     scope, last = Scope(Program(context)), clauses[-1]
     if isinstance(last, syntax.Chain):
         command = command_of(last)
@@ -115,6 +114,8 @@ def _carry_out(scope: Scope, read: Callable[[], T]) -> T:
         draft = Draft(program, stack)
         for step in scope.before:
             step(draft)
+        if program.jumps or program.traverses or scope.steps:
+            context.store.cache(ROOMY)  # until the next statement, since the rows are read later
         with context.store.transaction(write=True) if scope.steps else nullcontext():
             notices = [step(draft) for step in scope.steps]
             result = read()

@@ -15,11 +15,9 @@ from graphalgo.formats.options import ExportOptions
 from graphalgo.formats.outputs import opened
 from graphalgo.formats.writers import Table, write_csv, write_graphml, write_parquet
 from graphalgo.language import syntax
-from graphalgo.store import elements
 from graphalgo.store.catalog import Catalog
 
 _SUMMARY = ("file", "format", "nodes", "edges")
-_NODE_CACHE = 64 << 20  # bytes; every edge looks up the ids of its ends
 
 
 @dataclass(frozen=True)
@@ -32,8 +30,7 @@ class _Job:
 def export(context: Context, chain: syntax.Chain) -> list[LazyTable]:
     """Every file is checked before any is written, and all show the graph at one moment."""
     refuse_alias(chain)
-    with context.store.transaction(write=False), elements.cache_restored(context.store):
-        elements.cache(context.store, _NODE_CACHE)
+    with context.store.transaction(write=False):
         jobs: dict[Path, _Job] = {}
         for method in chain.methods:
             job = _planned(context, method)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,10 @@ from graphalgo.engine.rows import Rows
 from graphalgo.engine.stages import Stage
 from graphalgo.engine.streams import Feed, Key, Row, Stream
 from graphalgo.engine.values import ANY, Record, Type, Value, pack, plain
-from graphalgo.store.types import TYPES, PropertyType
+from graphalgo.kernels.cuts import pieces
+from graphalgo.store.types import TYPES, PropertyType, packed
+
+_ROWS = 64  # vectors that are packed at once
 
 
 def of_rows(program: Program, rows: Rows, alias: str) -> Stream:
@@ -38,6 +42,8 @@ def of_rows(program: Program, rows: Rows, alias: str) -> Stream:
 
 
 def _cells(column: Any, stored: PropertyType | None) -> Sequence[Any] | Iterator[Any]:
+    if stored is TYPES["float[]"] and isinstance(column, np.ndarray) and column.ndim == 2:
+        return chain.from_iterable(packed(column[rows]) for rows in pieces(len(column), _ROWS))
     if stored is TYPES["float[]"]:
         return (None if vector is None else np.asarray(vector, "<f4").tobytes() for vector in column)
     if isinstance(column, np.ndarray) and column.ndim == 1 and column.dtype != object:

@@ -21,6 +21,7 @@ def field(program: Program, element: Value, name: str, schema: str | None = None
         return replace(element, type=NUMBER, row=None)
     if element.row:
         return _of_row(program, element.type.element_kind, element.row, name, schema)
+    program.jumps = True
     if name == "_id" and element.type.family == "node":
         return id_of(element.sql)
     row = program.name()
@@ -45,6 +46,7 @@ def _of_row(program: Program, kind: Kind, row: str, name: str, schema: str | Non
         return Value(f"(CASE {row}._schema {' '.join(names)} END)", STRING)
     if name in SYSTEM_FIELDS[kind]:
         if name in ("_from", "_to"):
+            program.jumps = True
             return id_of(f"{row}.{name}_uuid")
         return Value(f"{row}._id", STRING, node=f"{row}._uuid") if name == "_id" else Value(f"{row}.{name}", NUMBER)
     if schema is None and name not in (declared := {found.name for found in catalog.properties(kind)}):

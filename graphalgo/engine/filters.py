@@ -33,6 +33,7 @@ def of(call: syntax.Call) -> Given:
 def search(stream: Stream, kind: Kind, given: Given) -> tuple[Stream, Value]:
     """The stream with a row for each element that passes, and that element."""
     element = row_of(stream.program, kind, given)
+    stream.program.jumps |= bool(stream.aliases)
     tests = conditions(Compiler(stream.program, stream.aliases), element, given, seek=True)
     # SQLite would pass over an index to save itself the sort, unless a + hides that the table is in this order.
     order = stream.ranked("+" * _has_index(stream.program, kind, given) + element.sql)
@@ -51,7 +52,7 @@ def matching(context: Context, kind: Kind, given: syntax.Expression) -> NDArray[
     """The `_uuid` of each element that passes a filter, ascending."""
     start = Stream(Program(context), context.row.aliases if context.row else {})
     stream, element = search(start, kind, None if given == syntax.MapOf(()) else given)
-    return np.fromiter((uuid for (uuid,) in stream.rows([element.sql])), np.int64)
+    return stream.integers(element.sql)
 
 
 def row_of(program: Program, kind: Kind, given: Given) -> Value:

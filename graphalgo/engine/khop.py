@@ -16,9 +16,11 @@ from graphalgo.engine.per_row import RowAtHand, attached
 from graphalgo.engine.streams import Stream
 from graphalgo.engine.values import Value
 from graphalgo.errors import QueryError
+from graphalgo.kernels.cuts import pieces
 from graphalgo.language import syntax
 from graphalgo.language.constants import unquoted
 
+_FRONTIER = 10_000  # nodes whose neighbours are fetched at once
 _ENDS = {"right": [("_from_uuid", "_to_uuid")], "left": [("_to_uuid", "_from_uuid")]}
 
 
@@ -44,10 +46,13 @@ def khop(stream: Stream, chain: syntax.Chain) -> Stream:
                 yield level
             if (depth := depth + 1) > farthest:
                 return
-            program.bound[frontier] = orjson.dumps(level).decode()
-            found = set(orjson.loads(program.store.value(sql, program.bound))) - seen
-            seen |= found
-            level = sorted(found)
+            reached: list[int] = []
+            for piece in pieces(len(level), _FRONTIER):
+                program.bound[frontier] = orjson.dumps(level[piece]).decode()
+                found = set(orjson.loads(program.store.value(sql, program.bound))) - seen
+                seen |= found
+                reached += found
+            level = sorted(reached)
 
     def run() -> list[int]:
         return list(islice(concatenated.from_iterable(levels()), None if most < 0 else most))

@@ -39,7 +39,7 @@ def load(context: Context, chain: syntax.Chain) -> list[LazyTable]:
         sources = [source for method in chain.methods for source in _read(context, method, stack)]
         parts = [part for source in sources for part in source.parts]
         advance = stack.enter_context(_progress(context, sum(part.found.count for part in parts)))
-        with store.transaction(write=True), elements.bulk(store), elements.cache_restored(store):
+        with store.transaction(write=True), elements.bulk(store), store.caching(0):
             edges = sum(part.found.count for part in parts if isinstance(part.options, EdgeOptions))
             if edges > max(_MANY_EDGES, elements.last_uuid(store, "edge") // 4):
                 indexes.drop_adjacency(store)  # the next traversal builds them faster than they would grow

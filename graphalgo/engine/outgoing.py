@@ -1,6 +1,7 @@
 """The stored graph on its way out: as tables for `export()`, as a scipy matrix, or as a networkx graph."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from graphalgo.store import arrays, elements
 from graphalgo.store.catalog import DEFAULT_SCHEMA, Catalog, Kind, Property, Schema
 from graphalgo.store.connection import Store
 
+Columns = list[Sequence[Any]]
+
 
 def table_of(store: Store, catalog: Catalog, kind: Kind, schema: str | None) -> Table:
     """One schema's elements, or all. Properties of one name and type share a column."""
@@ -28,16 +31,33 @@ def table_of(store: Store, catalog: Catalog, kind: Kind, schema: str | None) -> 
         names = None if len(owners) == len(schemas) else tuple(found.schema.name for found in owners)
         headings.append(Heading(name, type=type_name, schemas=names))
 
-    def batches() -> Iterator[list[Sequence[Any]]]:
+    def batches() -> Iterator[Columns]:
         decoders = [{one.id: one.name for one in schemas}.get, *(owners[0].type.decode for owners in columns.values())]
+        named = _naming(store) if kind == "edge" else lambda batch: batch
         for rows in elements.read(store, schemas, list(columns.values())):
-            batch: list[Sequence[Any]] = list(zip(*rows, strict=True))
+            batch = named(list(zip(*rows, strict=True)))
             for at, decode in enumerate(decoders, len(batch) - len(decoders)):
                 if decode:
                     batch[at] = [None if value is None else decode(value) for value in batch[at]]
             yield batch
 
     return Table(kind, headings, batches())
+
+
+def _naming(store: Store) -> Callable[[Columns], Columns]:
+    """Puts `_id`s for the ends of edges, and leaves out an edge whose end is gone. A join takes four times as long."""
+    (uuids,) = arrays.integers(store, "node", "_uuid")
+    ids = np.fromiter(
+        arrays.each_id(store), np.dtypes.StringDType(), len(uuids)
+    )  # a quarter of the memory of Python's strings
+
+    def named(batch: Columns) -> Columns:
+        ends = np.array([rows_of(uuids, np.array(end)) for end in batch[:2]])
+        whole = ends.min(axis=0) >= 0
+        rest = batch[2:] if whole.all() else [list(compress(column, whole)) for column in batch[2:]]
+        return [*ids[ends[:, whole]].tolist(), *rest]
+
+    return named
 
 
 def _in_use(store: Store, catalog: Catalog, kind: Kind) -> list[Schema]:

@@ -25,6 +25,7 @@ class Program:
         self._numbers: itertools.count[int] = outer._numbers if outer else itertools.count()
         self._functions: list[Callable[..., object]] = []
         self.traverses = False  # it needs the adjacency indexes
+        self.jumps = False  # it looks rows up, in whatever order, and so gains from a large cache
 
     @cached_property
     def catalog(self) -> Catalog:

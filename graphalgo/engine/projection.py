@@ -171,12 +171,16 @@ def rows_of(uuids: NDArray[np.int64], wanted: NDArray[np.int64]) -> NDArray[np.i
     """The position of each wanted `_uuid`, or -1."""
     if not len(uuids):
         return np.full(len(wanted), -1, np.int32)
+    if int(uuids[-1]) - int(uuids[0]) + 1 == len(uuids):  # most often they have no gaps
+        rows: NDArray[np.int32] = (wanted - uuids[0]).astype(np.int32)
+        rows[(wanted < uuids[0]) | (wanted > uuids[-1])] = -1
+        return rows
     if uuids[0] > 0 and uuids[-1] < 16 * len(wanted):  # a table is several times as fast as a search
         table = np.full(uuids[-1] + 2, -1, np.int32)
         table[uuids] = np.arange(len(uuids))
         return table.take(wanted, mode="clip")
-    rows = np.searchsorted(uuids, wanted).clip(0, len(uuids) - 1)
-    return np.where(uuids[rows] == wanted, rows, -1).astype(np.int32)
+    near = np.searchsorted(uuids, wanted).clip(0, len(uuids) - 1)
+    return np.where(uuids[near] == wanted, near, -1).astype(np.int32)
 
 
 def _check_weights(

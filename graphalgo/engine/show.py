@@ -48,7 +48,7 @@ def clear(context: Context, chain: syntax.Chain) -> list[LazyTable]:
 def _graph(context: Context, method: syntax.Call) -> LazyTable:
     for given in arguments(method, 0, 1):
         check_graph(context, given)
-    totals = (sum(elements.counts(context.store, kind).values()) for kind in KINDS)
+    totals = (elements.count(context.store, kind) for kind in KINDS)
     columns = ("id", "name", "totalNodes", "totalEdges", "description", "status")
     return LazyTable.of_rows("_graph", columns, [(0, GRAPH, *totals, "", "MOUNTED")])
 

@@ -8,6 +8,9 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from graphalgo.engine.operators import balanced
 from graphalgo.engine.program import Program
 from graphalgo.engine.values import Aliases, Binding
@@ -135,6 +138,9 @@ class Stream:
 
     def rows(self, columns: Sequence[str]) -> Iterator[Row]:
         return chain.from_iterable(self.batches(columns))
+
+    def integers(self, column: str) -> NDArray[np.int64]:
+        return np.fromiter(chain.from_iterable(self.rows([column])), np.int64)
 
     def stored(self, columns: Sequence[str], stack: ExitStack) -> str:
         """A temporary table of these columns, which lasts as long as the stack."""

@@ -1,8 +1,12 @@
 """`update()` and `delete()`. Both choose all their elements before they change any."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
 
 from graphalgo.engine import filters
 from graphalgo.engine.arguments import arguments, evaluate, kind_of, one_alias, refuse_alias
@@ -20,6 +24,8 @@ from graphalgo.store import changes, elements
 from graphalgo.store.catalog import SYSTEM_PROPERTIES, Catalog, Kind
 from graphalgo.store.types import TYPES
 
+_ROWS_AT_ONCE = 2000
+
 
 def update(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
     program, setting = scope.program, [method for method in chain.methods if method.key == "set"]
@@ -36,11 +42,12 @@ def update(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
     columns = [element.sql, f"{element.row}._schema", *(value.sql for value in values.values())]
 
     def write(draft: Draft) -> str:
-        catalog, uuids = Catalog(program.store), [uuid for (uuid,) in stream.rows([chosen.sql])]
-        with changes.changing(program.store, count := len(set(uuids))):
-            for rows in _turns(uuids) if count < len(uuids) else [None]:
+        catalog, uuids = Catalog(program.store), stream.integers(chosen.sql)
+        with changes.changing(program.store, count := len(_distinct(uuids))):
+            for rows in _turns(uuids.tolist()) if count < len(uuids) else [None]:
                 program.bound[turn] = str(rows)
-                _set(program, catalog, kind, values, list((in_turn if rows else reading).rows(columns)))
+                for batch in _read_ahead(in_turn if rows else reading, columns, len(rows or uuids)):
+                    _set(program, catalog, kind, values, batch)
         return f"updated {counted(count, kind)}"
 
     scope.steps.append(write)
@@ -52,7 +59,7 @@ def delete(scope: Scope, stream: Stream, chain: syntax.Chain) -> Stream:
     stream, chosen = _chosen(scope, stream, chain)
 
     def write(draft: Draft) -> str:
-        uuids = list({uuid for (uuid,) in stream.rows([chosen.sql])})
+        uuids = _distinct(stream.integers(chosen.sql)).tolist()
         return deletion(*changes.delete(scope.program.store, kind_of(chain.methods[0]), uuids))
 
     scope.steps.append(write)
@@ -119,6 +126,24 @@ def _settable(program: Program, value: Value, kind: Kind, name: syntax.Name) -> 
     types = {found.type for found in program.catalog.find(kind, None, name.name)}
     is_time = value.type.family == "time" and types == {TYPES["datetime"]}
     return as_time(program, value, Type.of(TYPES["datetime"]), name.at) if is_time else value
+
+
+def _distinct(uuids: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Sorted. On many distinct values `np.unique` is far slower."""
+    ordered = np.sort(uuids)
+    return np.append(ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]])
+
+
+def _read_ahead(stream: Stream, columns: Sequence[str], count: int) -> Iterator[list[Row]]:
+    """Batches of rows that were all computed before the first is given. Many wait in a temporary table."""
+    if count <= _ROWS_AT_ONCE:
+        yield list(stream.rows(columns))
+        return
+    with ExitStack() as stack:
+        cells = ", ".join(f"c{at}" for at in range(len(columns)))
+        yield from stream.program.store.batches(
+            f"SELECT {cells} FROM {stream.stored(columns, stack)}", size=_ROWS_AT_ONCE
+        )
 
 
 def _turns(uuids: Sequence[int]) -> list[list[int]]:

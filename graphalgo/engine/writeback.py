@@ -90,6 +90,8 @@ def _write_property(run: Run, db: PropertyTarget, table: Table, columns: Columns
     nodes, values = columns[table.node_columns[0]], columns[table.stored]
     if table.columns[table.node_columns[0]] == "nodes":
         nodes, values = np.concatenate([np.empty(0, np.intp), *nodes]), np.repeat(values, list(map(len, nodes)))
+        order = np.argsort(nodes, kind="stable")  # the table's own, in which each page is written once
+        nodes, values = nodes[order], values[order]
     uuids = run.projection.uuids
     rest = uuids[:0] if table.fills else np.delete(uuids, nodes)
     whole = run.projection.places is None and not table.fills

@@ -7,14 +7,15 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from graphalgo.errors import DataError
+from graphalgo.store import elements
 from graphalgo.store.catalog import Kind, Property
 from graphalgo.store.connection import Store
-from graphalgo.store.elements import by_schema
 
-_CHUNK = 200_000
+_CHUNK = 20_000
 _MANY_EDGES = 500_000  # from here on, reading pages repays the import of numba
 _SOME_EDGES = 100_000  # and from here on it pays if numba is there already
 _MOST_BYTES_PER_EDGE, _MOST_BYTES = 128, 1 << 30
@@ -29,7 +30,7 @@ class Edges(NamedTuple):
 def integers(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]:
     """Columns of integers, in `_uuid` order."""
     if columns == ("_uuid",):  # most often they have no gaps
-        count = store.value(f"SELECT count(*) FROM {kind}s")
+        count = elements.count(store, kind)
         first, last = (store.value(f"SELECT {end}(_uuid) FROM {kind}s") for end in ("min", "max"))
         if count and last - first + 1 == count:
             return [first + np.arange(count)]
@@ -46,7 +47,7 @@ def edges(store: Store, terms: Sequence[Sequence[Property]]) -> Edges:
 
 def _edges_from_pages(store: Store, terms: Sequence[Sequence[Property]]) -> Edges | None:
     """Several times as fast as any query. Where it takes a copy of the database, that must be small."""
-    rows = store.value("SELECT count(*) FROM edges")
+    rows = elements.count(store, "edge")
     properties = [found for term in terms for found in term]
     enough = rows >= _MANY_EDGES or (rows >= _SOME_EDGES and "numba" in sys.modules)
     if not enough or any(found.apart for found in properties):
@@ -71,21 +72,22 @@ def _edges_from_pages(store: Store, terms: Sequence[Sequence[Property]]) -> Edge
     return Edges(sources, targets, values)
 
 
-def _from_text(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]:
-    """Integer expressions on the row `t`.
-
-    SQLite joins each chunk into one string for numpy to parse, which is several times as fast as a Python
-    object for each value.
-    """
+def _chunks(store: Store, kind: Kind, joining: str, columns: Sequence[str]) -> Iterator[Sequence[str]]:
+    """Expressions on the row `t`, in `_uuid` order. An aggregate joins many values of each into one text, which is
+    several times as fast to parse as they are to fetch."""
     named = ", ".join(f"{column} AS c{at}" for at, column in enumerate(columns))
-    joined = ", ".join(f"group_concat(c{at})" for at in range(len(columns)))
+    joined = ", ".join(f"{joining}(c{at})" for at in range(len(columns)))
     chunk = f"SELECT _uuid, {named} FROM {kind}s t WHERE _uuid > ? ORDER BY _uuid LIMIT {_CHUNK}"
-    sql = f"SELECT max(_uuid), {joined} FROM ({chunk})"
-    parts = [[np.empty(0, np.int64)] for _ in columns]
     last = -(2**63)
-    while (row := store.rows(sql, (last,))[0])[0] is not None:
+    while (row := store.rows(f"SELECT max(_uuid), {joined} FROM ({chunk})", (last,))[0])[0] is not None:
         last = row[0]
-        for part, text in zip(parts, row[1:], strict=True):
+        yield row[1:]
+
+
+def _from_text(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64]]:
+    parts = [[np.empty(0, np.int64)] for _ in columns]
+    for texts in _chunks(store, kind, "group_concat", columns):
+        for part, text in zip(parts, texts, strict=True):
             part.append(np.fromstring(text, np.int64, sep=","))
     return [np.concatenate(part) for part in parts]
 
@@ -93,7 +95,7 @@ def _from_text(store: Store, kind: Kind, *columns: str) -> list[NDArray[np.int64
 def numbers(store: Store, properties: Sequence[Property]) -> NDArray[np.float64]:
     """Each element's value of whichever of the properties its schema has, in `_uuid` order. NaN stands for none."""
     kind = properties[0].schema.kind
-    value = f"CASE _schema {by_schema(properties)} END"
+    value = f"CASE _schema {elements.by_schema(properties)} END"
     # The values are often counts. SQLite's text would round a fraction, so those take the slow way.
     count = f"CASE {value} WHEN CAST({value} AS INTEGER) THEN CAST({value} AS INTEGER) ELSE -1 END"
     if not store.value(f"SELECT min(c) < 0 FROM (SELECT {count} AS c FROM {kind}s t LIMIT 1000)"):
@@ -107,8 +109,12 @@ def numbers(store: Store, properties: Sequence[Property]) -> NDArray[np.float64]
 
 
 def node_ids(store: Store) -> list[str]:
-    """Every `_id`, in `_uuid` order."""
-    return list(_column(store, "SELECT _id FROM nodes ORDER BY _uuid"))
+    return list(each_id(store))
+
+
+def each_id(store: Store) -> Iterator[str]:
+    """In `_uuid` order."""
+    return chain.from_iterable(orjson.loads(text) for (text,) in _chunks(store, "node", "json_group_array", ["_id"]))
 
 
 def uuids_of(store: Store, ids: Sequence[str]) -> list[int]:

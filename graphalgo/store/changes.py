@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from graphalgo.store import elements, indexes
 from graphalgo.store.catalog import Catalog, Kind, Property, Schema
-from graphalgo.store.connection import Store
+from graphalgo.store.connection import ROOMY, Store
 
 BULK = 500  # rows from which lifting the triggers pays
+_LARGE_SHARE = 40  # if one element in so many goes, the indexes of traversals are built anew
 
 
 def changing(store: Store, count: int) -> AbstractContextManager[None]:
@@ -21,14 +22,33 @@ def delete(store: Store, kind: Kind, uuids: Sequence[int]) -> tuple[int, int]:
     """Returns how many nodes and edges went. A node takes its edges along."""
     if kind == "node" and 0 < len(uuids) < BULK:
         indexes.build_adjacency(store)  # or each such statement of a script would read all edges
-    with changing(store, len(uuids)):
+    is_large = len(uuids) >= BULK and len(uuids) * _LARGE_SHARE > elements.last_uuid(store, kind)
+    with changing(store, len(uuids)), indexes.built_afterwards(store, indexes.ADJACENCY) if is_large else nullcontext():
         return _delete(store, kind, "SELECT value FROM json_each(?1)", json.dumps(list(uuids)))
 
 
-def empty(store: Store, schema: Schema) -> tuple[int, int]:
+def empty(store: Store, catalog: Catalog, schema: Schema) -> tuple[int, int]:
     """The same, for all elements of a schema."""
+    with elements.bulk(store), store.caching(ROOMY):
+        if store.value(f"SELECT 1 FROM {schema.kind}s WHERE _schema <> ? LIMIT 1", (schema.id,)):
+            return _delete(store, schema.kind, f"SELECT _uuid FROM {schema.kind}s WHERE _schema = ?1", schema.id)
+        edges = _clear(store, catalog, "edge")
+        return _clear(store, catalog, "node") if schema.kind == "node" else 0, edges
+
+
+def clear(store: Store, catalog: Catalog) -> tuple[int, int]:
+    """The same, for all elements."""
     with elements.bulk(store):
-        return _delete(store, schema.kind, f"SELECT _uuid FROM {schema.kind}s WHERE _schema = ?1", schema.id)
+        return _clear(store, catalog, "node"), _clear(store, catalog, "edge")
+
+
+def _clear(store: Store, catalog: Catalog, kind: Kind) -> int:
+    """With no condition and no trigger, SQLite frees whole pages and looks at no row."""
+    count = elements.count(store, kind)
+    with elements.without_triggers(store, f"forget_{kind}s_*"):
+        for table in sorted({f"{kind}s", *(found.table for found in catalog.properties(kind))}):
+            store.execute(f'DELETE FROM "{table}"')
+    return count
 
 
 def _delete(store: Store, kind: Kind, chosen: str, binding: object) -> tuple[int, int]:
@@ -39,7 +59,7 @@ def _delete(store: Store, kind: Kind, chosen: str, binding: object) -> tuple[int
 
 
 def drop_schema(store: Store, catalog: Catalog, schema: Schema) -> tuple[int, int]:
-    deleted = empty(store, schema)
+    deleted = empty(store, catalog, schema)
     for found in schema.properties.values():
         drop_property(store, catalog, found)
     store.execute("DELETE FROM schemas WHERE id = ?", (schema.id,))

@@ -14,6 +14,8 @@ from graphalgo.store.callbacks import Callbacks
 
 MEMORY = ":memory:"
 LOCK_WAIT_SECONDS = 120
+ROOMY = 256 << 20  # bytes of cache, for work that jumps about in the file
+_USUAL_CACHE_KIB = 2000
 Bindings = Sequence[object] | Mapping[str, object]
 
 _CAUSES = {
@@ -41,7 +43,7 @@ class Store:
         self.callbacks = Callbacks()
         self._patience = LOCK_WAIT_SECONDS
         self._reading: WeakKeyDictionary[sqlite3.Cursor, list[Any]] = WeakKeyDictionary()
-        self.writing, self._writes = False, 0
+        self.writing, self._writes, self._cache = False, 0, 0
         if "\0" in path:
             raise StoreError(f"{self.name}: this cannot be a file's name")
         if self.path and not create and not (self.path.exists() and self.path.stat().st_size):
@@ -145,6 +147,21 @@ class Store:
             yield
         finally:
             self._patience = LOCK_WAIT_SECONDS
+
+    def cache(self, size: int) -> None:
+        """Let SQLite keep this many bytes more than usual in memory. It takes them only as it reads."""
+        if size != self._cache:
+            self.execute(f"PRAGMA cache_size = -{_USUAL_CACHE_KIB + size // 1024}")
+            self._cache = size
+
+    @contextmanager
+    def caching(self, size: int) -> Iterator[None]:
+        before = self._cache
+        self.cache(size)
+        try:
+            yield
+        finally:
+            self.cache(before)
 
     def check_writable(self) -> None:
         """Fail now, and not after a long computation. SQLite keeps its journal beside the file."""

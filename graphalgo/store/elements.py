@@ -10,7 +10,7 @@ from graphalgo.store.connection import Store
 
 Values = Sequence[object]
 _VALUES_PER_STATEMENT = 2000  # many rows to a statement halve the time of an insert
-_USUAL_CACHE_KIB = 2000
+_FEW_SCHEMAS = 16
 _ROWS_PER_READ = 1024
 
 
@@ -19,9 +19,19 @@ def last_uuid(store: Store, kind: Kind) -> int:
     return int(store.value("SELECT seq FROM sqlite_sequence WHERE name = ?", (f"{kind}s",)) or 0)
 
 
+def count(store: Store, kind: Kind) -> int:
+    return int(store.value(f"SELECT count(*) FROM {kind}s"))
+
+
 def counts(store: Store, kind: Kind) -> dict[int, int]:
     """How many elements each schema has, by its id."""
-    return dict(store.rows(f"SELECT _schema, count(*) FROM {kind}s GROUP BY 1"))
+    ids = [id_ for (id_,) in store.rows("SELECT id FROM schemas WHERE kind = ?", (kind,))]
+    if len(ids) == 1:
+        return {ids[0]: count(store, kind)}
+    if len(ids) > _FEW_SCHEMAS:  # grouping sorts the rows, which takes as long as that many tests
+        return dict(store.rows(f"SELECT _schema, count(*) FROM {kind}s GROUP BY 1"))
+    each = ", ".join(f"count(*) FILTER (WHERE _schema = {id_})" for id_ in ids)
+    return dict(zip(ids, store.rows(f"SELECT {each} FROM {kind}s")[0], strict=True))
 
 
 def has_elements(store: Store, schema: Schema, holding: Property | None = None) -> bool:
@@ -44,7 +54,7 @@ def locate_nodes(store: Store, column: str, keys: Values) -> tuple[list[int], li
     """Of the keys that are a node's `column`: their positions, and those nodes' `_uuid`s and schema ids."""
     lists = "json_group_array(given.column1), json_group_array(_uuid), json_group_array(_schema)"
     found: tuple[list[int], list[int], list[int]] = [], [], []
-    for rows, bindings in _as_values([range(len(keys)), keys], ()):
+    for rows, bindings in as_values([range(len(keys)), keys]):
         sql = f"SELECT {lists} FROM ({rows}) given CROSS JOIN nodes ON {column} = given.column2"
         for numbers, text in zip(found, store.rows(sql, bindings)[0], strict=True):
             numbers += json.loads(text)
@@ -70,19 +80,13 @@ def get_values(store: Store, source: Property, uuids: Values) -> dict[int, Any]:
 
 
 def read(store: Store, schemas: Sequence[Schema], columns: Sequence[Sequence[Property]]) -> Iterator[list[Any]]:
-    """Batches of the schemas' elements in `_uuid` order: the id or both, the schema's id, then a value for each column.
-
-    A column is one property of each schema that has it.
+    """Batches of the schemas' elements in `_uuid` order: a node's `_id` or the `_uuid`s of an edge's ends, the
+    schema's id, then a value for each column. A column is one property of each schema that has it.
     """
     values = [f"CASE t._schema {by_schema(properties)} END" for properties in columns]
-    ids, source = ["t._id"], "nodes t"
-    if schemas[0].kind == "edge":
-        ids = ["a._id", "b._id"]
-        source = "edges t CROSS JOIN nodes a ON a._uuid = t._from_uuid CROSS JOIN nodes b ON b._uuid = t._to_uuid"
-    chosen = ", ".join(str(schema.id) for schema in schemas)
-    sql = (
-        f"SELECT {', '.join([*ids, 't._schema', *values])} FROM {source} WHERE t._schema IN ({chosen}) ORDER BY t._uuid"
-    )
+    kind, chosen = schemas[0].kind, ", ".join(str(schema.id) for schema in schemas)
+    wanted = ", ".join(["_id" if kind == "node" else "_from_uuid, _to_uuid", "_schema", *values])
+    sql = f"SELECT {wanted} FROM {kind}s t WHERE _schema IN ({chosen}) ORDER BY _uuid"
     return store.batches(sql, size=_ROWS_PER_READ)
 
 
@@ -106,8 +110,7 @@ def set_values(store: Store, target: Property, uuids: Values, values: Values) ->
     if target.apart:
         _insert(store, "REPLACE", target.table, {"_uuid": uuids, target.column: values}, {})
     else:
-        rows = zip(values, uuids, strict=True)
-        store.execute_many(f'UPDATE OR FAIL {target.table} SET "{target.column}" = ? WHERE _uuid = ?', rows)
+        _update(store, target.table, f'"{target.column}" = given.column2', [uuids, values])
 
 
 def fill_in(store: Store, uuids: Values, values: Mapping[Property, Values]) -> None:
@@ -119,11 +122,7 @@ def fill_in(store: Store, uuids: Values, values: Mapping[Property, Values]) -> N
         changes = ", ".join(
             f'"{found.column}" = coalesce(given.column{at}, t."{found.column}")' for at, found in enumerate(inline, 2)
         )
-        for rows, bindings in _as_values([uuids, *(values[target] for target in inline)], ()):
-            sql = (
-                f"UPDATE OR FAIL {inline[0].table} AS t SET {changes} FROM ({rows}) given WHERE t._uuid = given.column1"
-            )
-            store.execute(sql, bindings)
+        _update(store, inline[0].table, changes, [uuids, *(values[target] for target in inline)])
 
 
 def clear_values(store: Store, target: Property) -> None:
@@ -139,27 +138,19 @@ def move_nodes(store: Store, uuids: Iterable[int], schema: Schema) -> None:
 @contextmanager
 def bulk(store: Store) -> Iterator[None]:
     """Count many changes as one revision. The triggers are lifted inside the transaction, so nobody sees them gone."""
-    triggers = store.rows("SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND name GLOB 'revise_*'")
+    with without_triggers(store, "revise_*"):
+        yield
+    store.execute("UPDATE graph SET revision = revision + 1")
+
+
+@contextmanager
+def without_triggers(store: Store, pattern: str) -> Iterator[None]:
+    triggers = store.rows("SELECT name, sql FROM sqlite_schema WHERE type = 'trigger' AND name GLOB ?", (pattern,))
     for name, _ in triggers:
         store.execute(f'DROP TRIGGER "{name}"')
     yield
     for _, definition in triggers:
         store.execute(definition)
-    store.execute("UPDATE graph SET revision = revision + 1")
-
-
-def cache(store: Store, size: int) -> None:
-    """Let SQLite keep this many bytes more than usual in memory, until `cache_restored` ends."""
-    store.execute(f"PRAGMA cache_size = -{_USUAL_CACHE_KIB + size // 1024}")
-
-
-@contextmanager
-def cache_restored(store: Store) -> Iterator[None]:
-    before = store.value("PRAGMA cache_size")
-    try:
-        yield
-    finally:
-        store.execute(f"PRAGMA cache_size = {before}")
 
 
 def _among(store: Store, query: str, keys: Values) -> Iterator[Any]:
@@ -172,11 +163,18 @@ def _among(store: Store, query: str, keys: Values) -> Iterator[Any]:
 def _insert(store: Store, conflict: str, table: str, columns: Mapping[str, Values], fixed: Mapping[str, int]) -> None:
     """With FAIL, SQLite keeps no journal for each statement: on an error the whole transaction is undone anyway."""
     names = ", ".join(f'"{name}"' for name in (*columns, *fixed))
-    for rows, bindings in _as_values(list(columns.values()), fixed.values()):
+    for rows, bindings in as_values(list(columns.values()), fixed.values()):
         store.execute(f'INSERT OR {conflict} INTO "{table}" ({names}) {rows}', bindings)
 
 
-def _as_values(columns: Sequence[Values], fixed: Iterable[int]) -> Iterator[tuple[str, list[object]]]:
+def _update(store: Store, table: str, changes: str, columns: Sequence[Values]) -> None:
+    """`changes` may read `given.column2` and so on. The first column has distinct `_uuid`s."""
+    for rows, bindings in as_values(columns):
+        sql = f"UPDATE OR FAIL {table} AS t SET {changes} FROM ({rows}) given WHERE t._uuid = given.column1"
+        store.execute(sql, bindings)
+
+
+def as_values(columns: Sequence[Values], fixed: Iterable[int] = ()) -> Iterator[tuple[str, list[object]]]:
     """The rows in pieces, each a VALUES clause and its bindings. Every row ends with the `fixed` numbers."""
     width = len(columns)
     row = f"({', '.join([_marks(width), *map(str, fixed)])})"

@@ -6,6 +6,9 @@ from contextlib import contextmanager, suppress
 
 from graphalgo.errors import StoreError
 from graphalgo.store.connection import Bindings, Store
+from graphalgo.store.elements import as_values
+
+_ROWS_PER_INSERT = 256
 
 
 class Scratch:
@@ -21,9 +24,12 @@ class Scratch:
     def fill(self, width: int, rows: Iterable[Sequence[object]]) -> str:
         """The name of a table that holds the rows until it is released."""
         rest = iter(rows)
-        first = list(itertools.islice(rest, 1))  # this may train, which must not happen inside a transaction
+        chunks = iter(lambda: list(itertools.islice(rest, _ROWS_PER_INSERT)), [])
+        first = next(chunks, [])  # this may train, which must not happen inside a transaction
         with self._lending(width) as (table, insert):
-            self._store.execute_many(f"{insert} VALUES ({', '.join('?' * width)})", itertools.chain(first, rest))
+            for chunk in filter(None, itertools.chain([first], chunks)):
+                for values, bindings in as_values(list(zip(*chunk, strict=True))):
+                    self._store.execute(f"{insert} {values}", bindings)
         return table
 
     def select(self, width: int, query: str, bindings: Bindings) -> str:
@@ -43,7 +49,7 @@ class Scratch:
             with self._store.transaction(write=False):
                 self._store.execute(f"CREATE TABLE IF NOT EXISTS {table} (_row INTEGER PRIMARY KEY, {columns})")
                 self._store.execute(f"DELETE FROM {table}")  # a rollback may have undone its release
-                yield table, f"INSERT INTO {table} ({columns})"
+                yield table, f"INSERT OR FAIL INTO {table} ({columns})"
         except BaseException:
             self._lent.remove(table)
             raise

@@ -24,10 +24,10 @@ class Directory:
         if len(ids) == known:
             return
         self.uuids, self.homes = (np.pad(array, (0, len(ids) - known)) for array in (self.uuids, self.homes))
-        # Ids arrive in no order, and are stored three times as fast if their whole index stays in memory.
-        elements.cache(self._store, ids.nbytes + _INDEX_BYTES * (len(ids) + min(self._stored, 10 * len(ids))))
         if not self._stored:
             return
+        # Ids arrive in no order, and are stored three times as fast if their whole index stays in memory.
+        self._store.cache(ids.nbytes + _INDEX_BYTES * (len(ids) + min(self._stored, 10 * len(ids))))
         order = known + pc.sort_indices(ids[known:]).to_numpy().astype(np.intp)  # the index's own
         for start in range(0, len(order), ROWS_PER_BATCH):
             piece = order[start : start + ROWS_PER_BATCH]

@@ -27,7 +27,7 @@ class EdgeLoader(Loader):
         is_first = name not in self.schemas
         schema = super().schema(name)
         if is_first and self._mode == "replace":
-            self.replaced += changes.empty(self.store, schema)[1]
+            self.replaced += changes.empty(self.store, self.catalog, schema)[1]
         elif is_first and self._mode is None and elements.has_elements(self.store, schema):
             raise OptionNeededError(f"{schema} has edges already; give mode: 'append' or mode: 'replace'")
         return schema

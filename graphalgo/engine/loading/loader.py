@@ -16,7 +16,7 @@ from graphalgo.formats.elements import Elements, Rows
 from graphalgo.formats.headers import element_type
 from graphalgo.formats.options import OptionNeededError
 from graphalgo.formats.sheet import Array
-from graphalgo.store import elements
+from graphalgo.store import elements, indexes
 from graphalgo.store.catalog import DEFAULT_SCHEMA, Catalog, Kind, Property, Schema
 from graphalgo.store.connection import Store
 from graphalgo.store.types import PropertyType, property_type
@@ -66,7 +66,9 @@ class Loader(ABC):
                 for column in self.found.columns:
                     if column.belongs_to(name):
                         self.target(schema, column)
-        with self.found.rows() as batches:
+        # Where there are no nodes yet, none is looked up by its id.
+        unused = () if elements.last_uuid(self.store, "node") else indexes.IDS
+        with indexes.built_afterwards(self.store, unused), self.found.rows() as batches:
             for batch in batches:
                 self.store_batch(batch)
                 progress(len(batch.lines))
