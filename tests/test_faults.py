@@ -3,6 +3,7 @@
 import os
 import random
 import resource
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -118,6 +119,45 @@ def test_a_full_disk_is_an_error_that_changes_nothing(stored, statement):
     assert is_sound("g.db")
     assert Path("v.csv").read_text() == "old"
     assert sorted(path.name for path in Path().iterdir()) == ["edges.txt", "g.db", "v.csv"]
+
+
+def unprivileged(statement):
+    """Root may write anywhere, unless it gives that right up."""
+    if os.geteuid() == 0 and not shutil.which("setpriv"):
+        pytest.skip("root needs util-linux's setpriv to be kept from writing")
+    prefix = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] * (os.geteuid() == 0)
+    return subprocess.run(
+        [*prefix, *COMMAND, "query", "in/g.db", statement], capture_output=True, text=True, timeout=120
+    )
+
+
+@pytest.mark.parametrize("locked", ["in", "in/g.db"])
+def test_a_read_only_graph_can_be_read_and_embedded_but_not_changed(locked):
+    Path("in").mkdir()
+    graph(ring(9), path="in/g.db").close()
+    before = Path("in/g.db").read_bytes()
+    Path(locked).chmod(0o555)
+    for change in "delete().nodes()", "algo(line).params({samples: 1e15}).write({db: {property: 'v'}})":
+        done = unprivileged(change)
+        assert (done.returncode, "read-only" in done.stderr) == (1, True)
+    assert unprivileged("n(1).e().n() as p return count(p)").stdout.split()[-1] == "2"
+    assert unprivileged("algo(fastRP).params({}).write({file: {filename: 'v.csv'}})").returncode == 0
+    assert len(read_vectors("v.csv")) == 9
+    assert Path("in/g.db").read_bytes() == before
+    Path(locked).chmod(0o755)
+
+
+@pytest.mark.parametrize("locked", ["out", "out/v.csv"])
+def test_a_read_only_output_is_found_before_training(locked):
+    for folder in "in", "out":
+        Path(folder).mkdir()
+    graph(ring(9), path="in/g.db").close()
+    Path("out/v.csv").write_text("old")
+    Path(locked).chmod(0o555)
+    done = unprivileged("algo(line).params({samples: 1e15}).write({file: {filename: 'out/v.csv'}})")
+    assert (done.returncode, "cannot write out/v.csv" in done.stderr) == (1, True)
+    assert [path.read_text() for path in Path("out").iterdir()] == ["old"]
+    Path(locked).chmod(0o755)
 
 
 @pytest.mark.parametrize("kept", [0.001, 0.5, 0.95])
