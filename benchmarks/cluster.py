@@ -11,7 +11,7 @@ from benchmarks.datasets import DATA, Dataset
 from benchmarks.loopback import loopback
 from benchmarks.programs import GRAPHALGO, ORDERS, SAMPLES, SEEDS, THREADS, measure
 from benchmarks.report import header, row
-from graphalgo.kernels import skipgram
+from graphalgo.kernels.skipgram import trainer
 
 ROUNDS = 150
 VISITS = 32, 64, 128
@@ -118,7 +118,7 @@ def cluster_visits(options, folder):
                 calls = [db.algo("line").params(train_order=order, samples=samples, seed=seed) for seed in seeds]
                 scores = [mean(dataset.score(call.run()) for call in calls)]
                 for visit in VISITS:
-                    with mock.patch.object(skipgram, "sweep_count", _sweeps_of(visit)):
+                    with mock.patch.object(trainer, "sweep_count", _sweeps_of(visit)):
                         scores.append(mean(dataset.score(call.run()) for call in calls))
                 row(name, order, *(f"{score:.1f}" for score in scores))
 

@@ -11,6 +11,7 @@ from benchmarks.interfaces import INTERFACES, PHASES, timed
 from benchmarks.report import header, row
 
 NODES = {"tiny": 100, "cnr2000": 325_557, "1M": 10**6, "10M": 10**7}
+_WARMING = 40_000  # nodes: enough for every kernel to be compiled
 
 
 def _tour(interface, statements, folder):
@@ -24,7 +25,7 @@ def _tour(interface, statements, folder):
 def everywhere(options, folder):
     """Seconds of a whole process through each interface, one run each; then the first one's phases and memory."""
     interfaces, first = options.interface or list(INTERFACES), {}
-    _tour("query", tour.statements(write_power_law(folder / "edges.tsv", 100), 100), folder / "compiling")
+    _tour("query", tour.statements(write_power_law(folder / "edges.tsv", _WARMING), _WARMING), folder / "compiling")
     for graph in options.graph or NODES:
         nodes = NODES[graph]
         made = graph != "cnr2000"

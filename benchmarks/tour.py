@@ -1,6 +1,7 @@
 """Every command and algorithm, in an order in which each finds what it needs, from an empty file to an empty graph."""
 
 _DISCARD = ".write({file: {filename: 'none.csv'}})"
+_SHAPES, _MOST_NUMBERS = [(20, 0), (20, 10), (100, 1), (256, 10)], 10**9
 
 
 def _definitions():
@@ -46,7 +47,11 @@ def _embeddings(nodes):
     walks = ", walk_num: 1, walk_length: 6, window_size: 2"
     return {
         "`.estimate()`": "algo(line).params({}).estimate()",
-        **{f"line, {size}, `neg_num` {k}": line(size, k) + _DISCARD for size, k in ((20, 10), (100, 1), (256, 0))},
+        **{
+            f"line, {size}, `neg_num` {k}": line(size, k) + _DISCARD
+            for size, k in _SHAPES
+            if size * nodes <= _MOST_NUMBERS
+        },
         "netsmf": other("netsmf", f", samples: {10 * nodes}"),
         "netmf, `window` 1": other("netmf", ", window: 1, rank: 0"),
         "deepwalk": other("deepwalk", walks),
