@@ -26,7 +26,7 @@ from graphalgo.algorithms.teams import team_for
 from graphalgo.errors import counted, quoted
 from graphalgo.kernels.jit import announcing_compilation
 from graphalgo.kernels.sampling import generator
-from graphalgo.kernels.search.centroids import cluster
+from graphalgo.kernels.search.centroids import MOST_CENTROIDS, cluster
 from graphalgo.kernels.search.measures import COSINE, DISTANCE
 from graphalgo.kernels.search.nearest import Nodes, Search
 
@@ -36,7 +36,9 @@ _SAMPLE, _SAMPLE_PER_CLUSTER = 2000, 8  # the nodes among which starts are drawn
 
 @dataclass(frozen=True, kw_only=True)
 class Params(VectorParams):
-    k: int | None = param(None, ge=1, lt=2**31, help="How many clusters. Left out: one for each of start_ids, or 8.")
+    k: int | None = param(
+        None, ge=1, le=MOST_CENTROIDS, help="How many clusters. Left out: one for each of start_ids, or 8."
+    )
     loop_num: int = param(100, ge=1, le=10**9, aliases=["loop_number"], help="The most rounds.")
     start_ids: tuple[int, ...] | tuple[str, ...] | None = param(
         None, help="The nodes where the centroids start, by `_uuid` or `_id`. Left out: random ones, far apart."

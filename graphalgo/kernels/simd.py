@@ -78,15 +78,17 @@ class Value:
 
 
 class Sum:
-    """A vector that adds up terms or products across the turns of a loop."""
+    """A vector that lasts across the turns of a loop, most often to add up terms or products."""
 
     def __init__(self, code: "Code", start: Value | None = None) -> None:
         self._code, self._slot = code, cgutils.alloca_once(code.builder, _VECTOR)
         code.builder.store((start or code.splat(0.0)).ir, self._slot)
 
     def add(self, term: Value, factor: Value | None = None) -> None:
-        total = self._code.fma(term, factor, self.value) if factor else term + self.value
-        self._code.builder.store(total.ir, self._slot)
+        self.set(self._code.fma(term, factor, self.value) if factor else term + self.value)
+
+    def set(self, value: Value) -> None:
+        self._code.builder.store(value.ir, self._slot)
 
     @property
     def value(self) -> Value:
@@ -119,6 +121,16 @@ class Code:
     def fma(self, left: Value, right: Value, addend: Value) -> Value:
         return self.call(f"llvm.fmuladd.v{LANES}f32", _VECTOR, left.ir, right.ir, addend.ir)
 
+    def where(self, left: Value, comparison: str, right: Value, then: Value, otherwise: Value) -> Value:
+        holds = self.builder.fcmp_ordered(comparison, left.ir, right.ir)
+        return Value(self, self.builder.select(holds, then.ir, otherwise.ir))
+
+    def lesser(self, one: Value, other: Value) -> Value:
+        return self.where(one, "<", other, one, other)
+
+    def greater(self, one: Value, other: Value) -> Value:
+        return self.where(one, ">", other, one, other)
+
     def totals(self, vectors: Sequence[Value]) -> Value:
         """Lane i of the result is the sum of the lanes of `vectors[i]`. There are LANES of them."""
         span = 1
@@ -134,10 +146,7 @@ class Code:
     def exp(self, x: Value) -> Value:
         """e^x, with x held within about ±20 so that no step becomes a slow denormal."""
         builder, power = self.builder, x * 1.442695041
-        for comparison, bound in (("<", self.splat(29.0)), (">", self.splat(-29.0))):
-            power = Value(
-                self, builder.select(builder.fcmp_ordered(comparison, power.ir, bound.ir), power.ir, bound.ir)
-            )
+        power = self.greater(self.lesser(power, self.splat(29.0)), self.splat(-29.0))
         shifted = power + 12582912.0  # 1.5 * 2^23: rounds to a whole number, which lands in the low bits
         fraction, result = power - (shifted - 12582912.0), self.splat(_EXP2[0])
         for coefficient in _EXP2[1:]:

@@ -10,8 +10,10 @@ from graphalgo.kernels.cuts import pieces
 from graphalgo.kernels.jit import frozen, kernel
 from graphalgo.kernels.search.measures import ACROSS, DOWN, UNDERFLOW, Screen, exact, ready, tile
 from graphalgo.kernels.search.nearest import Nodes
+from graphalgo.kernels.simd import LANES, Code, Sum, Value, vectorised
 from graphalgo.kernels.team import Team
 
+MOST_CENTROIDS = 1 << 24  # float32 counts so far
 _PIECES, _LEAST_PIECE, _PER_CENTROID = 32, 2048, 16  # a piece has sums of its own, which it should outweigh
 _STRETCH = 1 << 30  # multiplications in one call
 
@@ -73,33 +75,19 @@ def _assign(
     placed, shifts, error, longest = rough
     dimension, moved = values.shape[1], 0
     scores, reached = np.empty((len(placed), ACROSS), np.float32), np.empty(DOWN, np.int64)
-    bars, close = np.zeros(ACROSS, np.float32), np.empty(ACROSS, np.int32)
-    squares, choices, readied = np.empty(ACROSS, np.float32), np.empty(ACROSS, np.int32), np.empty(dimension)
+    zeros, leaders, readied = np.zeros(ACROSS, np.float32), np.empty((4, ACROSS), np.float32), np.empty(dimension)
     for group in range(len(lanes)):
         own = lanes[group]
         for top in range(0, len(placed), DOWN):
-            tile(own, placed[top], shifts[top:], dimension, bars, scores[top], reached)
-        for lane in range(ACROSS):
-            bars[lane], squares[lane], close[lane], choices[lane] = -np.inf, 0, 0, 0
-        for at in range(dimension):
-            for lane in range(ACROSS):
-                squares[lane] += own[at, lane] * own[at, lane]
-        for centroid in range(len(centroids)):
-            for lane in range(ACROSS):
-                bars[lane] = max(bars[lane], scores[centroid, lane])
-        for lane in range(ACROSS):
-            bars[lane] -= 4 * error * (squares[lane] + longest) + UNDERFLOW
-        for centroid in range(len(centroids)):
-            for lane in range(ACROSS):
-                near = np.int32(scores[centroid, lane] >= bars[lane])
-                close[lane] += near
-                choices[lane] += near * np.int32(centroid)
+            tile(own, placed[top], shifts[top:], dimension, zeros, scores[top], reached)
+        _find_leaders(own, dimension, scores, len(centroids), leaders)
         for lane in range(min(ACROSS, len(nodes) - group * ACROSS)):
-            vector, choice = values[nodes[group * ACROSS + lane]], choices[lane]
-            if close[lane] > 1:
+            vector, choice = values[nodes[group * ACROSS + lane]], int(leaders[0, lane])
+            bar = leaders[1, lane] - 4 * error * (leaders[3, lane] + longest) - UNDERFLOW
+            if leaders[2, lane] >= bar:
                 square, highest = ready(measure, vector, readied), -np.inf
                 for centroid in range(len(centroids)):
-                    if scores[centroid, lane] >= bars[lane]:
+                    if scores[centroid, lane] >= bar:
                         score = exact(measure, readied, square, centroids[centroid])
                         if score > highest:
                             highest, choice = score, centroid
@@ -108,3 +96,23 @@ def _assign(
             for at in range(dimension):
                 total[at] += vector[at]
     return moved
+
+
+@vectorised
+def _find_leaders(code: Code, lanes: Value, dimension: Value, scores: Value, count: Value, leaders: Value) -> None:
+    """The rows of `leaders` get each lane's best centroid, its score, the next best score, and its squared length."""
+    offsets = range(0, ACROSS, LANES)
+    kept = [[Sum(code, code.splat(start)) for start in (0.0, -np.inf, -np.inf, 0.0)] for _ in offsets]
+    with code.loop(count) as centroid:
+        for offset, (choice, best, second, _) in zip(offsets, kept, strict=True):
+            score = scores.load(centroid * ACROSS + offset)
+            choice.set(code.where(score, ">", best.value, code.splat(centroid), choice.value))
+            second.set(code.greater(code.lesser(score, best.value), second.value))
+            best.set(code.greater(score, best.value))
+    with code.loop(dimension) as at:
+        for offset, (*_, square) in zip(offsets, kept, strict=True):
+            numbers = lanes.load(at * ACROSS + offset)
+            square.add(numbers, numbers)
+    for offset, rows in zip(offsets, kept, strict=True):
+        for row, found in enumerate(rows):
+            leaders.store(row * ACROSS + offset, found.value)
