@@ -7,6 +7,7 @@ import weakref
 import pytest
 from support import graph, ring
 
+import graphalgo
 from graphalgo.engine.runner import Run
 
 EMBEDDING = "algo(fastRP).params({dimension: 2}).stream() as e"
@@ -83,3 +84,43 @@ def test_rows_keep_to_their_nodes_when_another_program_changes_them_during_train
     db.query(f"{EMBEDDING} update().nodes(e).set({{v: e.embedding_result}})")
     stored = {row["_id"]: row["v"] for row in db.query("find().nodes() as n return n{v}")}
     assert stored == {"b": expected["b"], "c": expected["c"], "d": None}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "n().e().n() as p return p",
+        "find().nodes() as n return [n]",
+        "find().nodes() as n call { with n n(n).e().n(as m) return m._id as other limit 1 } return other",
+        "algo(degree).params() as d find().nodes(d._uuid) as n return n._id",
+    ],
+)
+def test_a_stream_shows_the_graph_from_before_a_write(text):
+    db = graph(ring(2000))
+    expected, rows = list(db.query(text)), db.stream(text)
+    first = next(rows)
+    assert db.query("delete().nodes()").notices == ["deleted 2,000 nodes and 2,000 edges"]
+    assert [first, *rows] == expected
+
+
+def test_an_error_in_a_later_row_goes_to_the_stream_and_not_to_a_write():
+    db = graph(ring(1000), nodes=" ".join([*(f"n{i}" for i in range(1000)), "("]))
+    rows = db.stream("find().nodes() as n return 'n1' =~ n._id")
+    next(rows)
+    assert db.query("delete().edges()").notices == ["deleted 0 nodes and 1,000 edges"]
+    with pytest.raises(graphalgo.QueryError, match="no regular expression"):
+        list(rows)
+
+
+def test_a_stream_does_not_end_quietly_after_an_interrupted_write(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    db = graph(ring(1000))
+    rows = db.stream("find().nodes() as n return [n]")
+    next(rows)
+    monkeypatch.setattr(db._session.store, "rows", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        db.query("truncate().graph('default')")
+    with pytest.raises(graphalgo.QueryError, match="lost its remaining rows"):
+        list(rows)

@@ -41,7 +41,7 @@ def planned(table: Returned) -> Callable[[bool], LazyTable]:
         return iter(feed.arrays(wanted, stream.window)) if all(wanted) else None
 
     def start(whole: bool) -> LazyTable:
-        rest = direct() or batches()
+        rest = direct() or program.store.before_writes(batches())
         first = list(islice(rest, None if whole else 1))  # so the statement runs, whether or not anyone reads on
         spelt = (name for name, found in bindings.items() if isinstance(found, Value) and found.type.spells_vectors)
         return LazyTable(table.name, tuple(bindings), chain(first, rest), frozenset(spelt))

@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import Any, TypeVar
+from weakref import WeakSet
 
 from graphalgo.errors import DataError, QueryError, StoreError, printable
+from graphalgo.store.ahead import Ahead
 from graphalgo.store.callbacks import Callbacks
 
 MEMORY = ":memory:"
@@ -17,6 +18,7 @@ LOCK_WAIT_SECONDS = 120
 ROOMY = 256 << 20  # bytes of cache, for work that jumps about in the file
 _USUAL_CACHE_KIB = 2000
 Bindings = Sequence[object] | Mapping[str, object]
+T = TypeVar("T")
 
 _CAUSES = {
     sqlite3.SQLITE_BUSY: "another program keeps it locked",
@@ -42,7 +44,7 @@ class Store:
         self.name = printable(path)
         self.callbacks = Callbacks()
         self._patience = LOCK_WAIT_SECONDS
-        self._reading: WeakKeyDictionary[sqlite3.Cursor, list[Any]] = WeakKeyDictionary()
+        self._reading: WeakSet[Ahead[Any]] = WeakSet()
         self.writing, self._writes, self._cache = False, 0, 0
         if "\0" in path:
             raise StoreError(f"{self.name}: this cannot be a file's name")
@@ -104,13 +106,19 @@ class Store:
 
     def batches(self, sql: str, bindings: Bindings = (), size: int = 256) -> Iterator[list[Any]]:
         """Rows, fetched as they are asked for. Dropping the iterator releases the read lock."""
-        cursor, rest = self.execute(sql, bindings), list[Any]()
-        self._reading[cursor] = rest
-        with self.translated():
-            while batch := cursor.fetchmany(size):
-                yield batch
-        for start in range(0, len(rest), size):
-            yield rest[start : start + size]
+
+        def fetched() -> Iterator[list[Any]]:
+            cursor = self.execute(sql, bindings)
+            with self.translated():
+                while batch := cursor.fetchmany(size):
+                    yield batch
+
+        yield from self.before_writes(fetched())
+
+    def before_writes(self, source: Iterator[T]) -> Iterator[T]:
+        """A write first reads it to its end, so that it shows the graph as it was when it began."""
+        self._reading.add(ahead := Ahead(source))
+        return ahead
 
     @contextmanager
     def transaction(self, *, write: bool) -> Iterator[None]:
@@ -120,8 +128,8 @@ class Store:
         if not outermost:
             yield
             return
-        if write:
-            self._finish_reading()
+        for stream in list(self._reading) if write else ():
+            stream.finish()
         try:
             self.writing = write
             # A writer locks at once: upgrading a read lock later can fail without waiting.
@@ -131,13 +139,6 @@ class Store:
         finally:
             self.writing, self._writes = False, self._writes + write
             self.connection.rollback()
-
-    def _finish_reading(self) -> None:
-        """Open streams fetch the rest of their rows now, so that they show the graph as it was when they began."""
-        with self.translated():
-            for cursor, rest in self._reading.items():
-                rest += cursor.fetchall()
-        self._reading.clear()
 
     @contextmanager
     def impatient(self, hurry: bool) -> Iterator[None]:
