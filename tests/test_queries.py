@@ -325,3 +325,22 @@ def test_groups_ignore_the_order_of_sets_and_maps(db, source):
     assert column(db, f"{source} return [count(distinct v), collect(distinct v)]", **given) == [[2, firsts]]
     assert sorted(column(db, f"{source} group by v return count(v)", **given)) == [1, 2]
     assert column(db, f"{source} return v == $first", first=firsts[0], **given) == [1, 0, 1]
+
+
+@pytest.mark.parametrize("command", ["upsert()", "insert().overwrite()"])
+def test_the_last_of_many_maps_for_one_node_wins(command):
+    db = graphalgo.connect()
+    db.load_nodes([{"_id": name, "x": 0} for name in "ab"])
+    maps = [{"_id": "ab"[at % 2], "x": at * 7 % 1500} for at in range(1500)]
+    db.query(f"{command}.into(@default).nodes($maps)", maps=maps)
+    assert [row["x"] for row in db.query("find().nodes() as n return n{x}")] == [row["x"] for row in maps[-2:]]
+
+
+def test_each_method_of_create_sees_those_before_it():
+    db = graphalgo.connect()
+    made = "create().node_schema('a').node_property(@*, 'x', 'int32').node_index(@a.x)"
+    with pytest.raises(graphalgo.QueryError, match="has an index already"):
+        db.query(f"{made}.node_index(@a.x)")
+    db.query(f"{made}.node_property(@a, 'X').node_index(@default.x)")
+    db.query("insert().into(@a).nodes({x: 1, X: 'one'})")
+    assert list(db.query("find().nodes() as n return n.x as x, n.X as y")) == [{"x": 1, "y": "one"}]

@@ -26,8 +26,8 @@ class Alteration(Checked):
 def create(context: Context, chain: syntax.Chain) -> list[LazyTable]:
     refuse_alias(chain)
     with context.store.transaction(write=True):
+        catalog = Catalog(context.store)
         for method in chain.methods:
-            catalog = Catalog(context.store)
             if method.key.endswith("schema"):
                 name, *description = (text(context, argument) for argument in arguments(method, 1, 2))
                 with located(method.arguments[0].at):
@@ -38,6 +38,7 @@ def create(context: Context, chain: syntax.Chain) -> list[LazyTable]:
                 for found in _properties(context, catalog, method):
                     with located(method.at):
                         indexes.add(context.store, catalog, found)
+                catalog = Catalog(context.store)  # it knows what it has added, but not what it has marked
     return []
 
 

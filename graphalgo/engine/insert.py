@@ -114,8 +114,8 @@ def _write(store: Store, catalog: Catalog, schema: Schema, maps: Maps, mode: Mod
         elements.insert(store, schema, {"_uuid": [places.uuids[row] for row in places.new], **system}, new)
         for found in schema.properties.values() if places.known else ():
             rows = [row for row in places.known if mode == "overwrite" or found.name in maps.rows[row]]
-            cells = [values[found][row] if found in values else None for row in rows]
-            elements.set_values(store, found, [places.uuids[row] for row in rows], cells)
+            last = {places.uuids[row]: values[found][row] if found in values else None for row in rows}
+            elements.set_values(store, found, list(last), list(last.values()))
     return places.uuids
 
 

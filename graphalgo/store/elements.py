@@ -106,7 +106,7 @@ def insert(store: Store, schema: Schema, system: Mapping[str, Values], propertie
 
 
 def set_values(store: Store, target: Property, uuids: Values, values: Values) -> None:
-    """Set one property of elements that exist."""
+    """Set one property of distinct elements that exist."""
     if target.apart:
         _insert(store, "REPLACE", target.table, {"_uuid": uuids, target.column: values}, {})
     else:
