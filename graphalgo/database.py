@@ -169,8 +169,10 @@ class Database:
         return execute(self._session, statement, parameters)
 
     def _last(self, text: str, parameters: Mapping[str, object]) -> Output:
-        last = Output([], [])
+        last, notices = Output([], []), list[str]()
         script = _recent_script(text) if len(text) <= _SHORT else Script(text)
-        for output in self.execute(script, **parameters):
-            last = Output(output.tables, last.notices + output.notices)
-        return last
+        for statement in script.statements:
+            notices += last.notices
+            del last  # or a write would first fetch all of its rows
+            last = self._run(statement, **parameters)
+        return Output(last.tables, notices + last.notices)

@@ -124,3 +124,12 @@ def test_a_stream_does_not_end_quietly_after_an_interrupted_write(monkeypatch):
         db.query("truncate().graph('default')")
     with pytest.raises(graphalgo.QueryError, match="lost its remaining rows"):
         list(rows)
+
+
+def test_a_write_does_not_fetch_the_unwanted_rows_of_the_statement_before(monkeypatch):
+    db, looked_up = graph(ring(2000)), []
+    rows = db._session.store.rows
+    monkeypatch.setattr(db._session.store, "rows", lambda *given: looked_up.append(given) or rows(*given))
+    result = db.query("find().nodes() as n return [n]; truncate().graph('default')")
+    assert result.notices == ["deleted 2,000 nodes and 2,000 edges"]
+    assert len(looked_up) < 1000

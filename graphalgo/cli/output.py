@@ -11,7 +11,7 @@ from graphalgo.cli.style import styled
 from graphalgo.errors import printable
 
 if TYPE_CHECKING:
-    from graphalgo import Database, LazyTable, Script
+    from graphalgo import Database, LazyTable, Output, Script
 
 FORMATS = ("table", "csv", "tsv", "json", "jsonl")
 
@@ -30,14 +30,18 @@ class Printer:
 
     def run(self, database: "Database", script: "Script") -> None:
         for output in database.execute(script):
-            for table in output.tables:
-                if self._printed and not self.format.startswith("json"):
-                    self._file.write("\n")
-                self._printed = True
-                evident = len(output.tables) == 1 or (self._on_terminal and table.columns == (table.name,))
-                title = [printable(table.name)] if self.format == "table" and not evident else []
-                self._file.writelines(f"{line}\n" for line in chain(title, self._lines(table)))
-            self._file.flush()
+            self._print(output)
+            del output  # or a write would first fetch the rows that were not shown
+
+    def _print(self, output: "Output") -> None:
+        for table in output.tables:
+            if self._printed and not self.format.startswith("json"):
+                self._file.write("\n")
+            self._printed = True
+            evident = len(output.tables) == 1 or (self._on_terminal and table.columns == (table.name,))
+            title = [printable(table.name)] if self.format == "table" and not evident else []
+            self._file.writelines(f"{line}\n" for line in chain(title, self._lines(table)))
+        self._file.flush()
 
     def _lines(self, table: "LazyTable") -> Iterable[str]:
         from graphalgo.display import aligned, records
