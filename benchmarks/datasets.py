@@ -71,14 +71,16 @@ class Dataset:
         """Micro-F1 of an algorithm's rows."""
         return self.micro_f1(by_id(result))
 
-    def csr(self):
-        """Unweighted, and without loops."""
-        ends = np.array(
-            [(edge["_from"], edge["_to"]) for edge in self.rows("edges") if edge["_from"] != edge["_to"]], int
-        )
-        ids, ends = np.unique(ends, return_inverse=True)
+    @cached_property
+    def numbered(self):
+        """The ids of the nodes that have edges, and the graph on those: unweighted, and without loops."""
+        edges = [(edge["_from"], edge["_to"]) for edge in self.rows("edges") if edge["_from"] != edge["_to"]]
+        ids, ends = np.unique(np.array(edges, int), return_inverse=True)
         graph = CSR.from_edges(len(ids), *ends.reshape(-1, 2).T)
-        return CSR(graph.indptr, graph.indices, np.ones(len(graph.indices)))
+        return ids.astype(str), CSR(graph.indptr, graph.indices, np.ones(len(graph.indices)))
+
+    def csr(self):
+        return self.numbered[1]
 
     def score_file(self, path, separator=","):
         """Micro-F1 of a text file with an id and its vector on each line."""
@@ -90,12 +92,12 @@ class Dataset:
         return next(self.folder.glob(f"{name}.tsv*"))
 
 
-def write_power_law(path, nodes):
-    """A file of three weighted edges a node. Each node has one, the other ends favour hubs, and ids tell nothing."""
+def write_power_law(path, nodes, each=3):
+    """A file of so many weighted edges for `each` node. All have one, the other ends favour hubs, ids tell nothing."""
     rng = np.random.default_rng(0)
-    drawn = (nodes * rng.random(5 * nodes) ** 3).astype(np.int64)
+    drawn = (nodes * rng.random((2 * each - 1) * nodes) ** 3).astype(np.int64)
     ends = rng.permutation(nodes)[np.concatenate([np.arange(nodes), drawn]).reshape(2, -1)]
-    table = pa.table([*rng.permutation(ends, axis=1), rng.integers(1, 4, 3 * nodes)], ["_from", "_to", "weight"])
+    table = pa.table([*rng.permutation(ends, axis=1), rng.integers(1, 4, each * nodes)], ["_from", "_to", "weight"])
     pyarrow.csv.write_csv(table, path, pyarrow.csv.WriteOptions(delimiter="\t"))
     return path
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 import graphalgo
-from benchmarks.datasets import BLOG, DATA, Dataset
+from benchmarks.datasets import BLOG, DATA, Dataset, write_power_law
 from benchmarks.programs import DIMENSION, GRAPHALGO, SEEDS, THREADS, measure, typical
 from benchmarks.report import header, row
 
@@ -29,10 +29,8 @@ class Numbered:
 
     @classmethod
     def of(cls, dataset):
-        edges = [(edge["_from"], edge["_to"]) for edge in dataset.rows("edges") if edge["_from"] != edge["_to"]]
-        ids, ends = np.unique(edges, return_inverse=True)
-        one_way = sparse.csr_array((np.ones(len(edges)), ends.reshape(-1, 2).T), shape=(len(ids), len(ids)))
-        return cls(dataset, ids, one_way + one_way.T)
+        ids, graph = dataset.numbered
+        return cls(dataset, ids, graph.to_scipy())
 
     def write_arcs(self, path):
         np.savetxt(path, np.column_stack(self.adjacency.nonzero()), "%d")
@@ -145,11 +143,8 @@ def netsmf_growth(options, folder):
     """Random power-law graphs, the second and third with ten times the edges. Whole processes, and `engineTime`."""
     _warm_up(folder)
     header("nodes", "edges", "params", "seconds", "of which netsmf", "peak MB", "estimated MB")
-    rng, edges = np.random.default_rng(0), folder / "edges.txt"
-    for nodes, count in ((10**5, 3 * 10**5), (10**6, 3 * 10**6), (10**5, 3 * 10**6)):
-        pull = np.arange(10, nodes + 10) ** -0.7
-        ends = np.arange(count) % nodes, rng.permutation(nodes)[rng.choice(nodes, count, p=pull / pull.sum())]
-        np.savetxt(edges, np.column_stack(ends), "%d")
+    for nodes, each in (10**5, 3), (10**6, 3), (10**5, 30):
+        edges, count = write_power_law(folder / "edges.tsv", nodes, each), nodes * each
         with graphalgo.connect() as db:
             db.load_edges(edges)
             for given in ({}, {"rounds": 1}):

@@ -26,21 +26,13 @@ def compare(order, ours, our_f1, theirs, their_f1):
 
 
 def speed(options, folder):
-    """BlogCatalog, 100M samples, from the edge file to a text file; median of 3, taken in turns."""
+    """BlogCatalog, 100M samples, from the edge file to a text file; ours is the median of 3."""
     header("order", "program", "seconds", "peak MB", "micro-F1", "speed")
     arcs, ours, theirs = programs.write_arcs(BLOG, folder / "arcs"), folder / "ours", folder / "theirs"
     for order in ORDERS:
-        mine, others = [], []
-        for _ in SEEDS:
-            mine.append(programs.embed(BLOG, ours, order, SAMPLES))
-            others += [programs.authors(options.line, arcs, theirs, order, SAMPLES)] if options.line else []
-        compare(
-            order,
-            typical(mine),
-            BLOG.score_file(ours),
-            others and typical(others),
-            lambda: BLOG.score_file(theirs, " "),
-        )
+        mine = typical([programs.embed(BLOG, ours, order, SAMPLES) for _ in SEEDS])
+        other = options.line and programs.authors(options.line, arcs, theirs, order, SAMPLES)
+        compare(order, mine, BLOG.score_file(ours), other, lambda: BLOG.score_file(theirs, " "))
 
 
 def large(options, folder):
