@@ -3,10 +3,14 @@
 import gzip
 import io
 import random
+import re
+import zipfile
 from pathlib import Path
 
 import networkx as nx
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet
 import pytest
 import scipy.io
 from soak import seeds
@@ -64,11 +68,24 @@ def samples(tmp_path_factory):
         getattr(nx, f"write_{suffix}")(network, folder / f"e.{suffix}")
     scipy.io.mmwrite(folder / "e.mtx", nx.to_scipy_sparse_array(network))
     scipy.io.savemat(folder / "e.mat", {"network": nx.to_scipy_sparse_array(network)}, do_compression=True)
-    (folder / "e.csv.gz").write_bytes(gzip.compress((folder / "e.csv").read_bytes()))
+    (folder / "e.csv.gz").write_bytes(gzip.compress((folder / "e.csv").read_bytes(), mtime=0))
+    undate(folder)
     with graphalgo.connect() as db:
         db.load_edges(frame)
         db.query("export().edges({file: $file})", file=str(folder / "exported.csv"))
     return {path.name: path.read_bytes() for path in sorted(folder.iterdir())}
+
+
+def undate(folder):
+    """So that a seed makes the same files on any day."""
+    (folder / "e.mat").write_bytes(b"MATLAB 5.0 MAT-file".ljust(116) + (folder / "e.mat").read_bytes()[116:])
+    with zipfile.ZipFile(folder / "e.xlsx") as dated:
+        parts = {
+            name: re.sub(rb"[\d-]+T[\d:]+Z", b"2020-01-01T00:00:00Z", dated.read(name)) for name in dated.namelist()
+        }
+    with zipfile.ZipFile(folder / "e.xlsx", "w") as book:
+        for name, part in parts.items():
+            book.writestr(zipfile.ZipInfo(name), part, zipfile.ZIP_DEFLATED)
 
 
 def mutated(rng, data):
@@ -88,6 +105,13 @@ def test_a_matlab_file_that_crashes_its_reader_is_an_error(db):
     Path("e.mat").write_bytes(data)
     with pytest.raises(graphalgo.DataError, match=r"e\.mat: cannot be read as a MATLAB file"):
         db.load_edges("e.mat")
+
+
+def test_text_in_parquet_that_is_not_utf8_is_an_error(db):
+    note = pa.array([b"caf\xe9"]).view(pa.string())
+    pyarrow.parquet.write_table(pa.table({"source": ["a"], "target": ["b"], "note": note}), "e.parquet")
+    with pytest.raises(graphalgo.DataError, match=r"e\.parquet: cannot be read as Parquet: .*UTF8"):
+        db.load_edges("e.parquet")
 
 
 @pytest.mark.parametrize("seed", seeds(1, 80))

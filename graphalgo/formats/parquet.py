@@ -22,7 +22,9 @@ def read_parquet(file: InputFile) -> Sheet:
             for group in range(reader.num_row_groups):
                 about = reader.metadata.row_group(group)
                 rows = batch_rows(about.num_rows, about.total_byte_size)
-                yield from reader.iter_batches(rows, [group], use_threads=False)
+                for batch in reader.iter_batches(rows, [group], use_threads=False):
+                    batch.validate(full=True)  # the reader does not check that text is UTF-8
+                    yield batch
 
     with file.explained("Parquet"):
         return of_arrow(schema, batches(), Faults(file.origin, file.options.skips), count)
