@@ -15,7 +15,7 @@ from graphalgo.kernels.team import Team
 _BLOCK = 1 << 15  # entries
 _ROW = 4  # a row costs about as much as so many entries
 _REGISTERS = 10  # the most sums that are held at once
-_CACHED = 1 << 22  # floats; the rows of a larger panel are prefetched
+_CACHED = 1 << (22 if LANES == 16 else 18)  # floats; the rows of a larger panel are prefetched
 _AHEAD = 96  # cache lines
 
 
