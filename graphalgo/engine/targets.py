@@ -1,6 +1,7 @@
 """Where `.write({file: ..., db: ...})` puts a result. Both targets are checked before the algorithm runs."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
@@ -12,12 +13,14 @@ from numpy.typing import NDArray
 from graphalgo.engine.context import Context
 from graphalgo.engine.destination import check_destination
 from graphalgo.errors import ParameterError, quoted
+from graphalgo.formats.background import one_ahead
 from graphalgo.formats.vectors import WRITERS, as_text, batches, format_for
 from graphalgo.parameters import Checked, param
 from graphalgo.store import arrays, columns, elements
 from graphalgo.store.catalog import Catalog, Property, check_name
 from graphalgo.store.types import TYPES, PropertyType, packed
 
+_CACHE = 32 << 20  # bytes; each time that it is full of changed pages, SQLite waits for its journal to reach the disk
 VECTOR_TYPES = ("string", "float[]")
 
 
@@ -110,7 +113,7 @@ class PropertyTarget(Checked):
         Vectors are a matrix.
         """
         store, vectors = context.store, tuple(possible) == VECTOR_TYPES
-        with store.transaction(write=True):
+        with store.transaction(write=True), store.caching(_CACHE):
             catalog, (nodes,) = Catalog(store), arrays.integers(store, "node", "_uuid")
             kind = self.chosen_type(catalog, possible)
             mixed = self.protect(context, catalog, nodes if whole else np.append(uuids, rest))
@@ -122,9 +125,11 @@ class PropertyTarget(Checked):
                 elements.clear_values(store, found)
             alive, others = np.isin(uuids, nodes), rest[np.isin(rest, nodes)].tolist()
             elements.set_values(store, found, others, [otherwise] * len(others))
-            for batch in batches(len(uuids), values.shape[1] if vectors else 1):
-                encoded = list(compress(_encoded(kind, values[batch], vectors), alive[batch].tolist()))
-                elements.set_values(store, found, uuids[batch][alive[batch]].tolist(), encoded)
+            parts = batches(len(uuids), values.shape[1] if vectors else 1)
+            made = (list(compress(_encoded(kind, values[part], vectors), alive[part].tolist())) for part in parts)
+            with closing(one_ahead(made)) as encoded:
+                for part, cells in zip(parts, encoded, strict=True):
+                    elements.set_values(store, found, uuids[part][alive[part]].tolist(), cells)
         return int(np.count_nonzero(alive))
 
 

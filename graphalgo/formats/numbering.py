@@ -1,13 +1,14 @@
 """Numbers ids in order of first appearance, in memory that grows with how many differ."""
 
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from graphalgo.formats.background import one_ahead
 from graphalgo.formats.sheet import TEXT, Array
 
 Numbered = tuple[Array, NDArray[np.int32]]  # the distinct ids so far, and the position among them of each in a batch
@@ -17,11 +18,8 @@ _SMALL, _SLOTS_PER_ID = 1 << 22, 8  # how large numbers may be for a table
 
 def numbered(batches: Iterable[Array]) -> Generator[Numbered, None, None]:
     """A thread works one group of batches ahead of the caller."""
-    groups = _groups(iter(batches))
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, groups, None)
-        while group := coming.result():
-            coming = pool.submit(next, groups, None)
+    with closing(one_ahead(_groups(iter(batches)))) as groups:
+        for group in groups:
             yield from group
 
 
