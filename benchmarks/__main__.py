@@ -23,7 +23,7 @@ from benchmarks.datasets import BLOG
 
 
 def main():
-    jobs = peers.speed, peers.large, peers.grape, peers.quality, alone.threads, alone.shapes, alone.modes, alone.startup
+    jobs = peers.speed, peers.large, peers.grape, peers.quality, alone.threads, alone.shapes, alone.startup
     jobs += factorisation.JOBS
     jobs += walking.node2vec, walking.walks, walking.depth, walking.fastrp
     jobs += (machines.cores, *files.JOBS, *queries.JOBS, *using.JOBS, *interactive.JOBS, *cluster.JOBS)

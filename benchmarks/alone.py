@@ -1,4 +1,4 @@
-"""Ours alone: threads, shapes, modes and start-up."""
+"""Ours alone: threads, shapes and start-up."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ from statistics import median
 
 import graphalgo
 from benchmarks import programs
-from benchmarks.datasets import BLOG, DATA, Dataset
+from benchmarks.datasets import BLOG
 from benchmarks.programs import GRAPHALGO, ORDERS, SAMPLES, SEEDS, measure, typical
 from benchmarks.report import header, row
 
@@ -57,37 +57,6 @@ def shapes(options, folder):
 
         for dimension in (20, 64, 100, 128, 256):
             row(dimension, *(rate(dimension, count) for count in negatives))
-
-
-def modes(options, folder):
-    """cnr2000 (326K nodes, 2.8M edges), 1M samples, so that what is timed is everything but training."""
-    header("job", "seconds", "peak MB")
-    edges, stored = Dataset(DATA / "cnr2000_unlabelled").edges, folder / "graph.db"
-    algo = f"algo(line).params({programs.params(1, 10**6)})"
-
-    def query(ending, *more):
-        return [GRAPHALGO, "query", stored, algo + ending, *more]
-
-    def python(code):
-        return [sys.executable, "-c", f"import graphalgo; db = graphalgo.connect({str(stored)!r}); {code}"]
-
-    for name, command in {
-        "`load`": [GRAPHALGO, "load", stored, "--edges", edges],
-        "`.estimate()`": query(".estimate()"),
-        "file writeback, csv": query(f".write({{file: {{filename: '{folder / 'v.csv'}'}}}})"),
-        "file writeback, npz": query(f".write({{file: {{filename: '{folder / 'v.npz'}'}}}})"),
-        "property writeback, `string`": query(".write({db: {property: 's'}})"),
-        "property writeback, `float[]`": query(".write({db: {property: 'f', type: 'float[]'}})"),
-        "direct return, as a table": query(" as e return e"),
-        "direct return, as jsonl": query(" as e return e", "--format", "jsonl"),
-        "stream through `where`, as csv": query(".stream() as e where e._uuid > 0 return e", "--format", "csv"),
-        "Python, `to_numpy`": python(f"db.query({algo + ' as e return e'!r}).to_numpy('embedding_result')"),
-        "Python, a stream of dicts": python(f"sum(1 for _ in db.stream({algo + '.stream() as e return e'!r}))"),
-        "Python, the `float[]` back to numpy": python("db.query('find().nodes() as n return n{f}').to_numpy('f')"),
-        "Python, the `string` back to numpy": python("db.query('find().nodes() as n return n{s}').to_numpy('s')"),
-    }.items():
-        cost = measure(*command)
-        row(name, cost.seconds, round(cost.megabytes))
 
 
 def startup(options, folder):
