@@ -10,6 +10,7 @@ import signal
 import sqlite3
 import subprocess
 import time
+from functools import partial
 from importlib.metadata import distribution
 from itertools import combinations, pairwise, product
 from pathlib import Path
@@ -232,7 +233,9 @@ def test_ctrl_c_stops_the_work_and_changes_nothing(algorithm):
     statement = (
         f"algo({algorithm}).params({ENDLESS[algorithm]}).write({{file: {{filename: 'v.csv'}}, db: {{property: 'v'}}}})"
     )
-    with subprocess.Popen([*COMMAND, "query", "g.db", statement], stderr=subprocess.PIPE, text=True) as process:
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job's children would ignore it
+    command = [*COMMAND, "query", "g.db", statement]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hear) as process:
         try:
             assert "1 node" in process.stderr.readline()
             compute_for(process, 1)

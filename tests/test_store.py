@@ -200,15 +200,10 @@ def test_an_export_leaves_out_an_edge_whose_end_another_program_deleted():
     assert len(Path("e.csv").read_text().splitlines()) == 1
 
 
-def test_indexes_that_a_large_change_lifts_come_back():
-    db = graph(ring(2000), path="g.db")
-    with closing(sqlite3.connect("g.db")) as plain:
-        with pytest.raises(sqlite3.IntegrityError), plain:
-            plain.execute("INSERT INTO nodes (_id) VALUES ('n0')")
-        db.query("n(1).e().n() as p return p")
-        definitions = set(plain.execute("SELECT sql FROM sqlite_schema"))
-        assert db.query("delete().nodes({_uuid % 2 == 0})").notices == ["deleted 1,000 nodes and 2,000 edges"]
-        assert set(plain.execute("SELECT sql FROM sqlite_schema")) == definitions
+def test_the_index_of_ids_is_back_after_a_first_load():
+    graph(ring(9), path="g.db").close()
+    with closing(sqlite3.connect("g.db")) as plain, pytest.raises(sqlite3.IntegrityError):
+        plain.execute("INSERT INTO nodes (_id) VALUES ('n0')")
 
 
 def test_a_wide_level_of_khop_is_searched_whole(db):

@@ -10,7 +10,6 @@ from graphalgo.store.catalog import Catalog, Kind, Property, Schema
 from graphalgo.store.connection import ROOMY, Store
 
 BULK = 500  # rows from which lifting the triggers pays
-_LARGE_SHARE = 40  # if one element in so many goes, the indexes of traversals are built anew
 
 
 def changing(store: Store, count: int) -> AbstractContextManager[None]:
@@ -22,8 +21,7 @@ def delete(store: Store, kind: Kind, uuids: Sequence[int]) -> tuple[int, int]:
     """Returns how many nodes and edges went. A node takes its edges along."""
     if kind == "node" and 0 < len(uuids) < BULK:
         indexes.build_adjacency(store)  # or each such statement of a script would read all edges
-    is_large = len(uuids) >= BULK and len(uuids) * _LARGE_SHARE > elements.last_uuid(store, kind)
-    with changing(store, len(uuids)), indexes.built_afterwards(store, indexes.ADJACENCY) if is_large else nullcontext():
+    with changing(store, len(uuids)):
         return _delete(store, kind, "SELECT value FROM json_each(?1)", json.dumps(list(uuids)))
 
 

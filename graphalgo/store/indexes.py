@@ -1,44 +1,41 @@
 """Indexes: those that users make on properties, the two that traversals need, and that of the ids."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from graphalgo.errors import QueryError
 from graphalgo.store.catalog import Catalog, Property
 from graphalgo.store.connection import Store
 
-IDS = ["node_ids"]
-ADJACENCY = {"out_edges": "_from_uuid, _to_uuid", "in_edges": "_to_uuid, _from_uuid"}
+_IDS = "node_ids"
+_ADJACENCY = {"out_edges": "_from_uuid, _to_uuid", "in_edges": "_to_uuid, _from_uuid"}
 _SORTERS = 2
 
 
 def has_adjacency(store: Store) -> bool:
     sql = "SELECT count(*) = 2 FROM sqlite_schema WHERE type = 'index' AND name IN (?, ?)"
-    return bool(store.value(sql, tuple(ADJACENCY)))
+    return bool(store.value(sql, tuple(_ADJACENCY)))
 
 
 def build_adjacency(store: Store) -> None:
     """They take longer than the load itself and embeddings need neither, so they wait for the first traversal."""
     with store.transaction(write=True):
-        for name, columns in ADJACENCY.items():
+        for name, columns in _ADJACENCY.items():
             _create(store, f"CREATE INDEX IF NOT EXISTS {name} ON edges ({columns})")
 
 
 def drop_adjacency(store: Store) -> None:
-    for name in ADJACENCY:
+    for name in _ADJACENCY:
         store.execute(f"DROP INDEX IF EXISTS {name}")
 
 
 @contextmanager
-def built_afterwards(store: Store, names: Iterable[str]) -> Iterator[None]:
-    """For a change so large that building these indexes anew is faster than keeping them up. It needs a transaction."""
-    definitions = dict(store.rows("SELECT name, sql FROM sqlite_schema WHERE type = 'index'"))
-    lifted = [name for name in names if name in definitions]
-    for name in lifted:
-        store.execute(f"DROP INDEX {name}")
+def ids_indexed_last(store: Store) -> Iterator[None]:
+    """Building the index anew is faster than keeping it up. It needs a transaction that looks no node up by its id."""
+    definition = store.value("SELECT sql FROM sqlite_schema WHERE name = ?", (_IDS,))
+    store.execute(f"DROP INDEX {_IDS}")
     yield
-    for name in lifted:
-        _create(store, definitions[name])
+    _create(store, definition)
 
 
 def add(store: Store, catalog: Catalog, target: Property) -> None:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,9 +67,8 @@ class Loader(ABC):
                 for column in self.found.columns:
                     if column.belongs_to(name):
                         self.target(schema, column)
-        # Where there are no nodes yet, none is looked up by its id.
-        unused = () if elements.last_uuid(self.store, "node") else indexes.IDS
-        with indexes.built_afterwards(self.store, unused), self.found.rows() as batches:
+        has_nodes = elements.last_uuid(self.store, "node")
+        with nullcontext() if has_nodes else indexes.ids_indexed_last(self.store), self.found.rows() as batches:
             for batch in batches:
                 self.store_batch(batch)
                 progress(len(batch.lines))
