@@ -45,11 +45,10 @@ def table_of(store: Store, catalog: Catalog, kind: Kind, schema: str | None) -> 
 
 
 def _naming(store: Store) -> Callable[[Columns], Columns]:
-    """Puts `_id`s for the ends of edges, and leaves out an edge whose end is gone. A join takes four times as long."""
+    """Puts `_id`s for the ends of edges, and leaves out an edge whose end is gone."""
     (uuids,) = arrays.integers(store, "node", "_uuid")
-    ids = np.fromiter(
-        arrays.each_id(store), np.dtypes.StringDType(), len(uuids)
-    )  # a quarter of the memory of Python's strings
+    text = np.dtypes.StringDType()  # far less memory than Python's strings
+    ids = np.fromiter(arrays.each_id(store), text, len(uuids))
 
     def named(batch: Columns) -> Columns:
         ends = np.array([rows_of(uuids, np.array(end)) for end in batch[:2]])
